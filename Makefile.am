@@ -1,0 +1,44 @@
+# One non-recursive build. Each folder adds to these variables in its own Makefile.mk.
+ACLOCAL_AMFLAGS = -I config
+AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -fno-plt -pthread
+
+# Components see the installed headers and their own folder, as an outside author's do.
+SDK_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
+AM_CPPFLAGS = $(SDK_CPPFLAGS) -I$(top_builddir)/include -I$(top_srcdir) \
+    $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(LIBEVENT_CFLAGS)
+COMPONENT_LDFLAGS = -module -avoid-version -Wl,-z,defs
+TOOL_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
+componentdir = $(libdir)/tessera
+
+bin_PROGRAMS =
+check_PROGRAMS =
+component_LTLIBRARIES =
+dist_man_MANS =
+noinst_LTLIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+MAINTAINERCLEANFILES =
+EXTRA_DIST = autogen.pl
+TESTS =
+# Targets that folders hook into install and uninstall.
+INSTALL_HOOKS =
+UNINSTALL_HOOKS =
+
+lib_LTLIBRARIES = libtessera.la
+libtessera_la_SOURCES =
+nodist_libtessera_la_SOURCES =
+libtessera_la_LIBADD = $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
+libtessera_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
+EXTRA_libtessera_la_DEPENDENCIES =
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = tessera.pc
+
+include config/found.mk
+
+# Components are relinked against the installed library, so it goes first.
+install_components = install-componentLTLIBRARIES
+$(install_components): install-libLTLIBRARIES
+
+install-data-hook: $(INSTALL_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)

@@ -1,0 +1,28 @@
+/* Tessera SDK: the one way to wait.
+ *
+ *     for (tsr_wait_t wait = {0}; atomic_load_explicit(flag, memory_order_acquire) < turn;)
+ *         tsr_wait_step(&wait);
+ *
+ * A step drives the transports, and spins, yields or sleeps according to how long the wait has
+ * lasted and how crowded the node is. Sleeps are always timed, so a missing wake-up costs time and
+ * never hangs. */
+#ifndef TESSERA_WAIT_H
+#define TESSERA_WAIT_H
+
+#include <tessera/base.h>
+
+/* The library's own; start from zeros. */
+typedef struct tsr_wait {
+    uint32_t steps;
+    uint32_t ticket;
+    uint64_t since;
+    uint64_t state[2];
+} tsr_wait_t;
+
+TSR_EXPORT void tsr_wait_step(tsr_wait_t *wait);
+
+/* Call after storing what world PE `pe` (possibly this one) may be waiting for. It costs one load
+ * unless that PE sleeps, and does nothing if the PE's memory is not mapped here. */
+TSR_EXPORT void tsr_wake(int pe);
+
+#endif

@@ -1,0 +1,22 @@
+/* The scoll framework's base: builds each group's chain of modules. For the core. */
+#ifndef MCA_SCOLL_BASE_BASE_H
+#define MCA_SCOLL_BASE_BASE_H
+
+#include "opal/mca/mca.h"
+
+#include <tessera/scoll.h>
+
+extern tsr_framework_t tsr_scoll_framework;
+
+/* Opens the loaded components, before the PEs exchange anything, and closes them. */
+void tsr_scoll_open(void);
+void tsr_scoll_close(void);
+
+/* Collective: sets group->chain. Threads may do this for different groups at once. */
+void tsr_scoll_attach(tsr_group_t *group);
+
+/* Frees the chain. With `synchronise` it is collective, and first makes sure that every member has
+ * left the modules; without, the caller knows that they have. */
+void tsr_scoll_detach(tsr_group_t *group, bool synchronise);
+
+#endif

@@ -1,0 +1,96 @@
+/* The spml framework's base: gives each peer a transport, and carries the operations that loads
+ * and stores cannot. For the core and the other bases. Arguments are already checked. */
+#ifndef MCA_SPML_BASE_BASE_H
+#define MCA_SPML_BASE_BASE_H
+
+#include "opal/mca/mca.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <tessera/spml.h>
+
+enum {
+    TSR_SPML_MAX = 4
+};
+
+/* What a context has in flight. One that only ever touches mapped memory stays all zeros. */
+struct tsr_ctx {
+    atomic_bool dirty; /* a transport may have work that no quiet has completed */
+    bool is_default;
+    _Atomic(struct tsr_ctx_routes *) routes;
+};
+
+extern tsr_framework_t tsr_spml_framework;
+
+/* Start-up, in this order, with the PEs' exchange between the first two. */
+void tsr_spml_open(void);
+void tsr_spml_attach(void);
+void tsr_spml_close(void);
+
+/* Tells the base that atomics go by a device, and so apart from active messages. */
+void tsr_spml_set_device_atomics(bool device);
+
+/* Makes every transport handle messages while the program computes. */
+void tsr_spml_serve(void);
+
+const tsr_spml_t *tsr_spml_of(int pe);
+
+/* A request that no quiet waits for. */
+void tsr_spml_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message);
+
+void tsr_spml_put(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe,
+                  bool nbi);
+void tsr_spml_get(tsr_ctx_t *ctx, void *dest, tsr_symm_t source, size_t bytes, int pe, bool nbi);
+void tsr_spml_put_strided(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source,
+                          const tsr_strides_t *strides, int pe);
+void tsr_spml_get_strided(tsr_ctx_t *ctx, void *dest, tsr_symm_t source,
+                          const tsr_strides_t *strides, int pe);
+
+void tsr_spml_fence_slow(tsr_ctx_t *ctx);
+void tsr_spml_quiet_slow(tsr_ctx_t *ctx);
+
+/* Quiets the context and frees what the transports hold for it. */
+void tsr_spml_release(tsr_ctx_t *ctx);
+
+/* The release orders earlier stores, puts among them, before later ones. It pairs with the acquire
+ * in the target's wait or test, or with tsr_got. */
+static inline void tsr_spml_fence(tsr_ctx_t *ctx)
+{
+    atomic_thread_fence(memory_order_release);
+    if (TSR_UNLIKELY(atomic_load_explicit(&ctx->dirty, memory_order_relaxed)))
+        tsr_spml_fence_slow(ctx);
+}
+
+/* A store is complete when every PE can see it, even after a later load here: a full fence. */
+static inline void tsr_spml_quiet(tsr_ctx_t *ctx)
+{
+    if (TSR_UNLIKELY(atomic_load_explicit(&ctx->dirty, memory_order_acquire)))
+        tsr_spml_quiet_slow(ctx);
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+/* After a blocking get: it is complete, so later loads and stores may not pass it on Arm or POWER.
+ * Pairs with the owner's fence or quiet. */
+static inline void tsr_got(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
+/* Programs use one-element puts as flags. The C library may store such a word twice, which would
+ * undo a reset by its reader, so those sizes get exactly one store. */
+static inline void tsr_copy(void *dest, const void *source, size_t bytes)
+{
+    if (bytes > 8)
+        memmove(dest, source, bytes);
+    else if (bytes == 8)
+        memmove(dest, source, 8);
+    else if (bytes == 4)
+        memmove(dest, source, 4);
+    else
+        for (size_t i = 0; i < bytes; i += 2)
+            i + 1 < bytes ? memmove((char *)dest + i, (const char *)source + i, 2)
+                          : memmove((char *)dest + i, (const char *)source + i, 1);
+}
+
+#endif

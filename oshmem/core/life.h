@@ -1,0 +1,23 @@
+/* Starting and ending the library, and what a program may ask about it. */
+#ifndef OSHMEM_CORE_LIFE_H
+#define OSHMEM_CORE_LIFE_H
+
+#include <tessera/job.h>
+
+void tsr_api_init(const char *routine);
+int tsr_api_init_thread(const char *routine, int requested, int *provided);
+void tsr_api_start_pes(const char *routine);
+void tsr_api_finalize(const char *routine);
+_Noreturn void tsr_api_global_exit(int status);
+
+int tsr_api_my_pe(const char *routine);
+int tsr_api_n_pes(const char *routine);
+void tsr_api_query_initialized(int *initialized);
+void tsr_api_query_thread(int *provided);
+void tsr_api_info_get_version(int *major, int *minor);
+void tsr_api_info_get_name(char *name);
+
+int tsr_api_pe_accessible(const char *routine, int pe);
+int tsr_api_addr_accessible(const char *routine, const void *address, int pe);
+
+#endif

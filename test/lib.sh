@@ -1,0 +1,77 @@
+# Shared by the test scripts, which run from the build folder after `make stage` and print TAP.
+#
+#   build FILE [FLAGS...]          compile test/FILE (or an absolute path) to ./NAME
+#   check NAME COMMAND...          COMMAND exits 0
+#   prints NAME REGEX COMMAND...   it exits 0 and its output matches the extended REGEX
+#   fails NAME STATUS REGEX COMMAND...   it exits with STATUS and its output matches
+#   skip NAME REASON
+#
+# A COMMAND is a program or a shell function. It is ended, with its process group, after $LIMIT
+# seconds. Its output stays in $OUT. The script runs in an empty folder of its own.
+set -u
+BUILD=$PWD
+. "$BUILD/test-env.sh"
+PATH=$PREFIX/bin:$PATH
+LIMIT=60
+
+WORK=$BUILD/test-work/$(basename "$(dirname "$0")")-$(basename "$0" .test)
+OUT=$WORK/output
+rm -rf "$WORK" && mkdir -p "$WORK" && cd "$WORK" || exit 1
+
+# The user's own settings must not reach the jobs, and UCX must stay off real interfaces.
+unset $(compgen -e | grep -E '^(TESSERA_|OMPI_|SHMEM_|SMA_|OSHMEM_|SLURM_|PMIX_|UCX_)')
+export HOME=$WORK UCX_TLS=tcp,self UCX_NET_DEVICES=lo
+export SRC BUILD PREFIX WORK OUT TEST_CFLAGS
+
+tap_count=0
+trap 'echo "1..$tap_count"' EXIT
+
+# report OK NAME [WHY]
+report() {
+    tap_count=$((tap_count + 1))
+    if [ "$1" = 0 ]; then
+        echo "ok $tap_count - $2"
+    else
+        echo "not ok $tap_count - $2"
+        { echo "${3:-}"; tail -n 40 "$OUT"; } | sed 's/^/# /'
+    fi
+}
+
+skip() {
+    tap_count=$((tap_count + 1))
+    echo "ok $tap_count - $1 # SKIP $2"
+}
+
+limited() {
+    export -f $(compgen -A function)
+    timeout -k 5 "$LIMIT" bash -c '"$@"' - "$@" >"$OUT" 2>&1 </dev/null
+}
+
+fails() {
+    local name=$1 expected=$2 regex=$3 status
+    shift 3
+    limited "$@"
+    status=$?
+    [ "$status" = "$expected" ] && { [ -z "$regex" ] || grep -Eq -- "$regex" "$OUT"; }
+    report $? "$name" "$*: status $status, expected $expected${regex:+ and output like: $regex}"
+}
+
+prints() {
+    fails "$1" 0 "${@:2}"
+}
+
+check() {
+    fails "$1" 0 '' "${@:2}"
+}
+
+build() {
+    local file=$1 compiler=oshcc name
+    shift
+    [[ $file = /* ]] || file=$SRC/test/$file
+    [[ $file = *.cc ]] && compiler=oshc++
+    name=$(basename "${file%.*}")
+    $compiler -O2 -g -Wall -Wextra -D_GNU_SOURCE -I"$SRC/test" $TEST_CFLAGS -o "$name" "$file" \
+        "$@" >"$OUT" 2>&1 && return
+    report 1 "compile $file"
+    exit 1
+}
