@@ -6,8 +6,8 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -fno-plt -pthread
 SDK_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
 AM_CPPFLAGS = $(SDK_CPPFLAGS) -I$(top_builddir)/include -I$(top_srcdir) \
     $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(LIBEVENT_CFLAGS)
-COMPONENT_LDFLAGS = -module -avoid-version -Wl,-z,defs
-TOOL_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
+component_link_flags = -module -avoid-version -Wl,-z,defs
+tool_link_flags = -Wl,-rpath,'$$ORIGIN/../lib'
 componentdir = $(libdir)/tessera
 
 bin_PROGRAMS =
