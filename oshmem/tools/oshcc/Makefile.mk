@@ -1,0 +1,21 @@
+bin_PROGRAMS += oshcc oshc++
+
+wrapper_flags = $(AM_CPPFLAGS) \
+    -DWRAPPER_INCDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(includedir)')\"" \
+    -DWRAPPER_LIBDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
+oshcc_SOURCES = oshmem/tools/oshcc/oshcc.c
+oshcc_CPPFLAGS = $(wrapper_flags) -DWRAPPER_VARIABLE='"OSHMEM_CC"' -DWRAPPER_COMPILER='"$(CC)"'
+oshc___SOURCES = oshmem/tools/oshcc/oshcc.c
+oshc___CPPFLAGS = $(wrapper_flags) -DWRAPPER_VARIABLE='"OSHMEM_CXX"' -DWRAPPER_COMPILER='"$(CXX)"'
+
+# The other names that build scripts look for.
+cxx_wrapper_aliases = oshcxx oshCC shmemc++ shmemcxx shmemCC
+INSTALL_HOOKS += install-wrapper-aliases
+UNINSTALL_HOOKS += uninstall-wrapper-aliases
+install-wrapper-aliases:
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	cd '$(DESTDIR)$(bindir)' && ln -sf oshcc shmemcc && \
+	    for name in $(cxx_wrapper_aliases); do ln -sf oshc++ $$name || exit; done
+uninstall-wrapper-aliases:
+	for name in shmemcc $(cxx_wrapper_aliases); do rm -f '$(DESTDIR)$(bindir)'/$$name; done
+.PHONY: install-wrapper-aliases uninstall-wrapper-aliases
