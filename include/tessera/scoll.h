@@ -85,6 +85,14 @@ typedef struct tsr_coll {
 /* Returns false to decline: before communicating, and only on values equal on all members. */
 typedef bool tsr_coll_fn_t(tsr_group_t *group, void *state, const tsr_coll_t *call);
 
+/* A named way to do one operation. Rules files, oshmem_tune and oshmem_verify may ask for it at any
+ * size, so it declines what it cannot do. */
+typedef struct tsr_algorithm {
+    tsr_coll_op_t op;
+    const char *name; /* one word, and not "auto", which stands for the plain entry */
+    tsr_coll_fn_t *run;
+} tsr_algorithm_t;
+
 typedef struct tsr_scoll {
     /* Called on all members when a group is made, lowest priority first, so tsr_scoll_run already
      * works through the modules below. All members must return the same; false stays out of this
@@ -102,9 +110,36 @@ typedef struct tsr_scoll {
     tsr_coll_fn_t *alltoall;
     tsr_coll_fn_t *reduce;
     tsr_coll_fn_t *scan;
+
+    /* Optional; ends with a row of zeros. If the component has a job-wide TSR_PARAM_CHOICE named
+     * <operation>_alg, with tsr_coll_name's names, a value that names a row forces that row ahead
+     * of all rules and priorities. collect_alg also stands in for an unset fcollect_alg. */
+    const tsr_algorithm_t *algorithms;
+
+    /* Optional, for verbose output: the name of the algorithm that the plain entry uses for this
+     * call, or NULL. It has no side effects. */
+    const char *(*explain)(const tsr_group_t *group, void *state, const tsr_coll_t *call);
 } tsr_scoll_t;
 
 /* Runs a collective through the group's chain. */
 TSR_EXPORT void tsr_scoll_run(tsr_group_t *group, const tsr_coll_t *call);
+
+/* "barrier", "broadcast", "collect", "fcollect", "alltoall", "reduce" or "scan". */
+TSR_EXPORT const char *tsr_coll_name(tsr_coll_op_t op);
+
+/* The rest is for single-threaded programs that test or time algorithms. */
+typedef struct tsr_candidate {
+    tsr_coll_op_t op;
+    const char *module;
+    const char *algorithm; /* "auto" for the plain entry */
+} tsr_candidate_t;
+
+/* The selected components' ways to do collectives, highest priority first; NULL past the last. */
+TSR_EXPORT const tsr_candidate_t *tsr_scoll_candidate(size_t index);
+
+/* Offers the program's calls of that operation to this candidate first, until the next pin; NULL
+ * ends it. All PEs pin between the same two collectives. Returns how many calls the candidate that
+ * was pinned before has served: it may have declined, or be absent from a group's chain. */
+TSR_EXPORT uint64_t tsr_scoll_pin(const tsr_candidate_t *candidate);
 
 #endif
