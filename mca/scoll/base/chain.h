@@ -1,0 +1,71 @@
+/* What the files of the scoll base share: chains, candidates and rules. */
+#ifndef MCA_SCOLL_BASE_CHAIN_H
+#define MCA_SCOLL_BASE_CHAIN_H
+
+#include "mca/scoll/base/base.h"
+
+/* A component's part in one group. */
+typedef struct tsr_module {
+    bool enabled;
+    void *state;
+} tsr_module_t;
+
+typedef struct tsr_scoll_chain {
+    /* For each operation, the enabled module of highest priority that has it. */
+    struct {
+        tsr_coll_fn_t *run;
+        void *state;
+        size_t module;
+    } first[TSR_COLL_OPS];
+    bool complete;          /* every module has been offered the group */
+    tsr_module_t modules[]; /* parallel to the framework's entries */
+} tsr_scoll_chain_t;
+
+/* A candidate, and how to run it. */
+typedef struct tsr_way {
+    tsr_candidate_t candidate;
+    size_t module;
+    tsr_coll_fn_t *run;
+} tsr_way_t;
+
+static inline const tsr_scoll_t *tsr_scoll_table(size_t module)
+{
+    return tsr_scoll_framework.entries[module].table;
+}
+
+/* A module's plain entry, or NULL. */
+tsr_coll_fn_t *tsr_scoll_entry(size_t module, tsr_coll_op_t op);
+
+/* Offers a call to the plain entries from module `from` on. Returns the module that served it. */
+size_t tsr_scoll_descend(tsr_group_t *group, const tsr_coll_t *call, size_t from);
+
+/* ways.c: the list of candidates of the opened components. */
+void tsr_ways_open(void);
+void tsr_ways_close(void);
+
+/* NULL if there is none. Letter case does not matter. */
+const tsr_way_t *tsr_way_find(tsr_coll_op_t op, const char *module, const char *algorithm);
+
+/* What a <component>_<operation>_alg parameter forces, or NULL. */
+const tsr_way_t *tsr_way_forced(tsr_coll_op_t op);
+
+/* steer.c: whatever overrides or reports the order of priorities. */
+extern bool tsr_scoll_steered[TSR_COLL_OPS];
+
+void tsr_steer_open(void);
+void tsr_steer_close(void);
+void tsr_steer_run(tsr_group_t *group, const tsr_coll_t *call);
+
+/* rules.c: the rules file. An empty path means no rules. */
+void tsr_rules_open(const char *path);
+void tsr_rules_close(void);
+
+/* Collective. The first time that `group` is the whole job, ends it if the PEs' rules differ. */
+void tsr_rules_compare(tsr_group_t *group);
+
+bool tsr_rules_mention(tsr_coll_op_t op);
+
+/* The next rule from *position on that fits the call, or NULL. Start with 0. */
+const tsr_way_t *tsr_rules_next(const tsr_group_t *group, const tsr_coll_t *call, size_t *position);
+
+#endif
