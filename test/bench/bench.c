@@ -1,0 +1,171 @@
+/* A benchmark in standard OpenSHMEM. compare.pl runs it on several libraries.
+ *
+ *     bench [--quick] [ROW...]   prints "ROW NANOSECONDS" for those rows, or for all
+ *     bench start                only starts and ends, to be timed from outside
+ *
+ * A row's figure is the median of several batches, each of them checked. With --quick there is one
+ * short batch, which is good for its check only. */
+#define _POSIX_C_SOURCE 200809L
+#include "rows.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    BATCHES = 7,
+    BATCH_NS = 12 * 1000 * 1000,
+    QUICK_ITERATIONS = 5,
+    GLOBAL_BYTES = 64 * KIB,
+    PAGE = 4096,
+    ROWS = sizeof rows / sizeof *rows
+};
+
+static _Alignas(PAGE) long global_source[GLOBAL_BYTES / 8], global_dest[GLOBAL_BYTES / 8];
+static void *heap_source, *heap_dest;
+static long *mailbox;
+
+static _Noreturn void fail(const char *problem, const char *name)
+{
+    fprintf(stderr, "bench: PE %d: %s: %s\n", me, name, problem);
+    shmem_global_exit(1);
+    abort();
+}
+
+static long now(void)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return clock.tv_sec * 1000000000L + clock.tv_nsec;
+}
+
+/* Whole pages, so that rows do not depend on where a library's allocator puts things. */
+static void *zeroed_pages(size_t bytes)
+{
+    void *const block = shmem_align(PAGE, bytes);
+    if (!block)
+        fail("out of symmetric memory", "shmem_align");
+    return memset(block, 0, bytes);
+}
+
+/* Everything that is not a global's row uses the heap, where every library is at its best. */
+static void allocate(void)
+{
+    heap_source = zeroed_pages(MIB);
+    heap_dest = zeroed_pages(MIB);
+    mailbox = zeroed_pages(PAGE);
+    lock = zeroed_pages(PAGE);
+    for (int i = 0; i < 2; i++) {
+        pwrk[i] = zeroed_pages(MIB);
+        psync[i] = zeroed_pages(SHMEM_SYNC_SIZE * sizeof(long));
+        for (int k = 0; k < SHMEM_SYNC_SIZE; k++)
+            psync[i][k] = SHMEM_SYNC_VALUE;
+    }
+    shmem_barrier_all();
+}
+
+static void reset_buffers(void)
+{
+    const size_t bytes = row->global ? GLOBAL_BYTES : MIB;
+    source = row->global ? global_source : heap_source;
+    dest = row->global ? global_dest : heap_dest;
+    memset(dest, UNTOUCHED, bytes);
+    for (size_t i = 0; i < bytes / 8; i++) {
+        if (row->type == INTS)
+            ((int *)source)[i] = (int)pattern(me, i);
+        else if (row->type == DOUBLES)
+            ((double *)source)[i] = (double)pattern(me, i);
+        else
+            ((long *)source)[i] = pattern(me, i);
+    }
+}
+
+/* Returns PE 0's time on every PE. It includes a last barrier, which completes the puts. */
+static long batch(long n)
+{
+    reset_buffers();
+    shmem_barrier_all();
+    const long start = now();
+    row->run(n);
+    shmem_barrier_all();
+    *mailbox = now() - start;
+
+    if (!row->check(n))
+        fail("the result is wrong", row->name);
+    shmem_barrier_all();
+    const long time = shmem_long_g(mailbox, 0);
+    shmem_barrier_all();
+    return time;
+}
+
+/* Iterations that fill a batch. The shorter of two tries counts, because a first touch or a lost
+ * time slice would end the search early, and leave the last barrier a large part of the time. */
+static long calibrate(void)
+{
+    for (long n = 1;; n *= 8) {
+        long time = batch(n);
+        if (time < BATCH_NS / 8)
+            continue;
+        const long again = batch(n);
+        time = again < time ? again : time;
+        if (time >= BATCH_NS / 8)
+            return n * BATCH_NS / time + 1;
+    }
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+static void measure(const struct row *chosen, bool quick)
+{
+    row = chosen;
+    if (row->global && !shmem_addr_accessible(global_dest, 1 - me % 2))
+        return; /* The floor has no symmetric globals. */
+
+    const long n = quick ? QUICK_ITERATIONS : calibrate();
+    const size_t batches = quick ? 1 : BATCHES;
+    long times[BATCHES];
+    for (size_t i = 0; i < batches; i++)
+        times[i] = batch(n);
+    qsort(times, batches, sizeof *times, ascending);
+    const long median = times[batches / 2];
+    if (me == 0) {
+        printf("%s %.2f\n", row->name, (double)median / (double)n);
+        fflush(stdout);
+    }
+}
+
+static const struct row *find(const char *name)
+{
+    for (size_t i = 0; i < ROWS; i++)
+        if (strcmp(rows[i].name, name) == 0)
+            return &rows[i];
+    fail("there is no such row; run with no arguments to see them all", name);
+}
+
+int main(int argc, char **argv)
+{
+    shmem_init();
+    me = shmem_my_pe();
+    npes = shmem_n_pes();
+
+    if (argc == 2 && strcmp(argv[1], "start") == 0) {
+        shmem_barrier_all();
+        if (me == 0)
+            printf("started %d PEs\n", npes);
+    } else {
+        if (npes < 2 || npes > MAX_PES)
+            fail("the rows need from 2 to 128 PEs", "oshrun -n");
+        const bool quick = argc > 1 && strcmp(argv[1], "--quick") == 0;
+        allocate();
+        for (int i = 1 + quick; i < argc; i++)
+            measure(find(argv[i]), quick);
+        for (size_t i = 0; argc == 1 + quick && i < ROWS; i++)
+            measure(&rows[i], quick);
+    }
+    shmem_finalize();
+    return 0;
+}
