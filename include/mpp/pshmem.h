@@ -1,0 +1,2 @@
+/* Where older programs look for <pshmem.h>. */
+#include "../pshmem.h"

@@ -1,0 +1,2 @@
+/* Where older programs look for <pshmemx.h>. */
+#include "../pshmemx.h"

@@ -1,0 +1,2 @@
+/* Where older programs look for <shmemx.h>. */
+#include "../shmemx.h"

@@ -1,0 +1,8 @@
+/* The profiling names of the extensions in <shmemx.h>. */
+#ifndef TESSERA_PSHMEMX_H
+#define TESSERA_PSHMEMX_H
+
+#include "pshmem.h"
+#include "shmemx.h"
+
+#endif

@@ -1,0 +1,51 @@
+# The library's side: AREA.c, the definitions of one description file, and the version script.
+package Library;
+use strict;
+use warnings;
+use Model;
+
+# What the words in capitals of a body stand for in one routine.
+sub placeholders {
+    my ($routine) = @_;
+    my ($group, $type) = @$routine{qw(group type)};
+    my $active_set = grep { $_->{name} eq 'PE_start' } @{ $routine->{params} };
+    my %words = (
+        (map { $_ => $group->{$_} } grep { /^[A-Z]+$/ } keys %$group),
+        ROUTINE => qq{"$routine->{name}"},
+        CTX     => $routine->{context} ? 'ctx' : 'SHMEM_CTX_DEFAULT',
+        MEMBERS => $active_set ? 'TSR_ACTIVE_SET(PE_start, logPE_stride, PE_size, pSync)'
+                               : 'TSR_TEAM(team)',
+    );
+    return %words unless $type;
+    my $width  = $type->{width} // "sizeof($type->{c})";
+    my $signed = "TSR_IS_SIGNED($type->{c})";
+    return (%words, TYPE => $type->{c}, WIDTH => $width, SIGNED => $signed,
+        KIND => $type->{kind} // "tsr_integer_type($width, $signed)");
+}
+
+sub definition {
+    my ($routine) = @_;
+    my ($name, $result, $params) = @$routine{qw(name result params)};
+    my %words = placeholders($routine);
+    my $body = ($routine->{group}{body} // '') =~ s{\b([A-Z]+)\b}{$words{$1} // $1}ger;
+    my %used = map { $_ => 1 } $body =~ /\w+/g;
+    my @lines = map { "(void)$_" } grep { $_ && !$used{$_} } map { $_->{name} } @$params;
+    push @lines, $result eq 'void' ? $body : "return $body" if $body;
+    return signature($result, "p$name", @$params) . "\n{\n" . join('', map { "    $_;\n" } @lines)
+      . "}\nextern __typeof__(p$name) $name __attribute__((weak, alias(\"p$name\")));\n";
+}
+
+# The names carry no version, so that a preloaded profiler needs none either.
+sub version_script {
+    my $names = join '', map { "    $_->{name};\n    p$_->{name};\n" } routines(@_);
+    return "/* $NOTICE */\n{\nglobal:\n$names    tsr_*;\nlocal:\n    *;\n};\n";
+}
+
+sub files {
+    my ($file, @families) = @_;
+    return ($file => version_script(@families)) if $file =~ /\.map$/;
+    my @definitions = map { definition($_) } routines(grep { "$_->{area}.c" eq $file } @families);
+    return ($file => join "\n", qq{/* $NOTICE */\n#include "oshmem/api/typed.h"\n}, @definitions);
+}
+
+1;

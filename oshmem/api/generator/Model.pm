@@ -1,0 +1,152 @@
+# Parses the API description (see ../README.md) into the model that every output is made from.
+#
+#   family   name, summary, area (its file), groups
+#   group    one "name" line: pattern, result, params, body, types, routines, and its attributes
+#   routine  one symbol: name, group, type (or none), context (0 or 1), result, params
+#   param    type, name
+#   type     name, c, and its attributes
+package Model;
+use strict;
+use warnings;
+use Exporter qw(import);
+use File::Basename qw(basename);
+
+our @EXPORT = qw($NOTICE declare groups routines generics parameters signature spell);
+our $NOTICE = 'Generated from oshmem/api/description by generate.pl. Do not edit.';
+
+my %ATTRIBUTES = map { $_ => 1 }
+  qw(types context generic overloads since deprecated removed use noreturn kind part typedef width);
+
+# Returns [place, keyword, rest] for each statement. Deep indentation continues a statement.
+sub statements {
+    my ($path) = @_;
+    open my $in, '<', $path or die "$path: $!\n";
+    my @statements;
+    while (my $line = <$in>) {
+        next if $line =~ /^\s*(#|$)/;
+        my @words = split ' ', $line;
+        if ($line =~ /^ {9}/ && @statements) {
+            $statements[-1][2] .= " @words";
+        } else {
+            push @statements, ["$path:$.", shift @words, "@words"];
+        }
+    }
+    return @statements;
+}
+
+sub attributes {
+    my %attributes = map { /^(\w+)=(.*)/ ? ($1, $2) : ($_, 1) } split ' ', $_[0] // '';
+    $ATTRIBUTES{$_} || /^[A-Z]+$/ or die "unknown attribute '$_'\n" for keys %attributes;
+    return %attributes;
+}
+
+sub parse_form {
+    my ($result, $list) = $_[0] =~ /^(.*?) ?\((.*)\)$/ or die "expected RESULT (PARAMETERS)\n";
+    my @params = map { /^(.*?) ?(\w*)$/ && { type => $1, name => $2 } }
+      grep { $_ ne 'void' } split /, /, $list;
+    return { result => $result, params => \@params };
+}
+
+# A group's routines: one for each type, and as many again with a context.
+sub expand {
+    my ($group) = @_;
+    my @routines;
+    for my $context (0, $group->{context} ? 1 : ()) {
+        for my $type (@{ $group->{types} } ? @{ $group->{types} } : undef) {
+            my $typed = sub { $type ? $_[0] =~ s/\bTYPE\b/$type->{c}/r : $_[0] };
+            push @routines, {
+                name    => spell($group->{pattern}, $type && $type->{name}, $context),
+                group   => $group,
+                type    => $type,
+                context => $context,
+                result  => $typed->($group->{result}),
+                params  => [map { +{ %$_, type => $typed->($_->{type}) } }
+                      parameters($group, $context)],
+            };
+        }
+    }
+    return \@routines;
+}
+
+# Returns the families of the files, in order. A type or a set is defined before it is used.
+sub load {
+    my (@families, %sets, %taken, $area, $form);
+    my $types = sub { [map { @{ $sets{$_} // die "unknown type or set '$_'\n" } } @_] };
+    my $in_form = sub { $form // die "no form comes before this line\n" };
+    my %parse = (
+        type => sub {
+            my ($name, $c, $rest) = /^(\w+) ([\w ]+?)( \w+=.*)?$/ or die "expected NAME C-TYPE\n";
+            $sets{$name} = [{ name => $name, c => $c, attributes($rest) }];
+        },
+        set => sub { my ($name, @members) = split; $sets{$name} = $types->(@members) },
+        family => sub {
+            /^(\w+): (.+)/ or die "expected NAME: SUMMARY\n";
+            push @families, { name => $1, summary => $2, area => $area, groups => [] };
+            undef $form;
+        },
+        form => sub { @families or die "no family comes before this line\n"; $form = parse_form($_) },
+        body => sub { $in_form->()->{body} = $_ },
+        with => sub { $form = { %{ $in_form->() }, attributes($_) } },
+        name => sub {
+            my ($pattern, $rest) = split ' ', $_, 2;
+            my $group = { %{ $in_form->() }, pattern => $pattern, attributes($rest) };
+            $group->{since} or die "$pattern needs since=VERSION\n";
+            $group->{types} = $types->(split /,/, $group->{types} // '');
+            $group->{routines} = expand($group);
+            $taken{ $_->{name} }++ and die "$_->{name} is defined twice\n" for @{ $group->{routines} };
+            push @{ $families[-1]{groups} }, $group;
+        },
+    );
+    for my $path (@_) {
+        $area = basename($path, '.api');
+        for my $statement (statements($path)) {
+            (my ($place, $keyword), local $_) = @$statement;
+            eval { ($parse{$keyword} // die "unknown keyword '$keyword'\n")->(); 1 }
+              or die "$place: $@";
+        }
+    }
+    return @families;
+}
+
+sub groups   { map { @{ $_->{groups} } } @_ }
+sub routines { map { @{ $_->{routines} } } groups(@_) }
+
+# A pattern's name for one type, or with no type its generic name.
+sub spell {
+    my ($name, $type, $context) = @_;
+    defined $type ? $name =~ s/\*/$type/ : $name =~ s/\*_//;
+    return $context ? $name =~ s/_/_ctx_/r : $name;
+}
+
+sub parameters {
+    my ($group, $context) = @_;
+    return (($context ? { type => 'shmem_ctx_t', name => 'ctx' } : ()), @{ $group->{params} });
+}
+
+# "long *" and "dest" give "long *dest".
+sub declare { $_[0] =~ /\*$/ || $_[1] eq '' ? "$_[0]$_[1]" : "$_[0] $_[1]" }
+
+sub signature {
+    my ($result, $name, @params) = @_;
+    my $list = join ', ', map { declare($_->{type}, $_->{name}) } @params;
+    return declare($result, $name) . '(' . ($list || 'void') . ')';
+}
+
+# The names that stand for several routines. Each has: name, group (its first), routines, and
+# choices, the routines that a compiler can tell apart: int32_t gives way to int where both exist.
+sub generics {
+    my (@generics, %named);
+    for my $group (grep { $_->{generic} || $_->{overloads} } groups(@_)) {
+        my $name = $group->{overloads} // spell($group->{pattern});
+        push @generics, $named{$name} = { name => $name, group => $group } unless $named{$name};
+        push @{ $named{$name}{routines} }, @{ $group->{routines} };
+    }
+    for my $generic (@generics) {
+        my @routines = @{ $generic->{routines} };
+        my %has = map { $_->{type} ? ($_->{type}{name} => 1) : () } @routines;
+        $generic->{choices} = [grep { !$_->{type} || !$has{ $_->{type}{typedef} // '' } } @routines];
+    }
+    return @generics;
+}
+
+1;
