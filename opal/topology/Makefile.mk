@@ -1,0 +1,1 @@
+libtessera_la_SOURCES += opal/topology/topology.c
