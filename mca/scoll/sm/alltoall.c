@@ -1,0 +1,82 @@
+/* Alltoall, with strides.
+ *
+ * staged  Each member posts all of its blocks, and after one exchange takes its own from each
+ * board. direct  Each member stores its blocks in its peers' dests, between two syncs. */
+#include "exchange.h"
+
+/* Strides are in elements. */
+static void copy_block(const tsr_coll_t *call, void *dest, ptrdiff_t dest_stride,
+                       const void *source, ptrdiff_t source_stride)
+{
+    const ptrdiff_t width = (ptrdiff_t)call->width;
+    if (dest_stride == 1 && source_stride == 1)
+        tsr_sm_copy(dest, source, call->count * call->width);
+    else
+        tsr_copy_strided(dest, source,
+                         &(tsr_strides_t){.block = call->width,
+                                          .count = call->count,
+                                          .dest_stride = dest_stride * width,
+                                          .source_stride = source_stride * width});
+}
+
+/* Where `rank`'s block begins in a buffer with this stride. */
+static size_t block_at(const tsr_coll_t *call, int rank, ptrdiff_t stride)
+{
+    return (size_t)rank * call->count * call->width * (size_t)stride;
+}
+
+static const char *source_for(const tsr_coll_t *call, int rank)
+{
+    return (const char *)call->source + block_at(call, rank, call->source_stride);
+}
+
+static char *dest_for(const tsr_coll_t *call, int rank)
+{
+    return (char *)call->dest + block_at(call, rank, call->dest_stride);
+}
+
+bool tsr_sm_alltoall_staged(tsr_group_t *group, void *state, const tsr_coll_t *call)
+{
+    (void)group;
+    tsr_sm_t *sm = state;
+    if (block_at(call, sm->size - 1, 1) > SM_SLOT_BYTES)
+        return false;
+    if (call->count == 0) {
+        tsr_sm_sync(sm);
+        return true;
+    }
+
+    /* A slot holds the blocks for the ranks after its owner's, in that order. */
+    char *posted = tsr_sm_begin(sm)->payload;
+    for (int step = 1; step < sm->size; step++)
+        copy_block(call, posted + block_at(call, step - 1, 1), 1,
+                   source_for(call, tsr_sm_after(sm, step)), call->source_stride);
+    tsr_sm_exchange(sm);
+    copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
+               call->source_stride);
+    for (int step = 1; step < sm->size; step++) {
+        const int from = tsr_sm_after(sm, sm->size - step);
+        copy_block(call, dest_for(call, from), call->dest_stride,
+                   tsr_sm_slot(sm, from)->payload + block_at(call, step - 1, 1), 1);
+    }
+    return true;
+}
+
+bool tsr_sm_alltoall_direct(tsr_group_t *group, void *state, const tsr_coll_t *call)
+{
+    (void)group;
+    tsr_sm_t *sm = state;
+    tsr_symm_t dest;
+    if (!tsr_sm_direct(call, call->dest, &dest))
+        return false;
+
+    const tsr_symm_t place = dest + block_at(call, sm->rank, call->dest_stride);
+    tsr_sm_sync(sm);
+    for (int step = 1; step <= sm->size; step++) {
+        const int to = tsr_sm_after(sm, step);
+        copy_block(call, tsr_sm_at(sm, place, to), call->dest_stride, source_for(call, to),
+                   call->source_stride);
+    }
+    tsr_sm_sync(sm);
+    return true;
+}

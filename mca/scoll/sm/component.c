@@ -1,0 +1,93 @@
+/* scoll/sm's descriptor, and its choice between staging and moving data directly. */
+#include "exchange.h"
+
+static bool barrier(tsr_group_t *group, void *state, const tsr_coll_t *call)
+{
+    (void)group;
+    (void)call;
+    tsr_sm_sync(state);
+    return true;
+}
+
+/* Staging saves an exchange, and costs a copy through lines that others have just read. */
+static inline bool is_large(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll_t *call)
+{
+    const size_t bytes = call->count * call->width;
+    const size_t size = (size_t)sm->size;
+    if (op == TSR_COLL_BROADCAST)
+        return bytes > sm->limits.broadcast;
+    if (op == TSR_COLL_ALLTOALL)
+        return bytes * (size - 1) > sm->limits.staged;
+    if (bytes > sm->limits.staged || (op != TSR_COLL_REDUCE && !tsr_sm_gather_fits(sm, bytes)))
+        return true;
+    /* Staged, each member of a flat group does the whole of the arithmetic. */
+    return op != TSR_COLL_FCOLLECT && sm->flat && bytes * size > sm->combined_limit;
+}
+
+#define AUTOMATIC(name, op)                                                                        \
+    static bool name(tsr_group_t *group, void *state, const tsr_coll_t *call)                      \
+    {                                                                                              \
+        return (is_large(state, op, call) && tsr_sm_##name##_direct(group, state, call)) ||        \
+               tsr_sm_##name##_staged(group, state, call);                                         \
+    }
+
+AUTOMATIC(broadcast, TSR_COLL_BROADCAST)
+AUTOMATIC(fcollect, TSR_COLL_FCOLLECT)
+AUTOMATIC(alltoall, TSR_COLL_ALLTOALL)
+AUTOMATIC(reduce, TSR_COLL_REDUCE)
+AUTOMATIC(scan, TSR_COLL_SCAN)
+
+static const char *explain(const tsr_group_t *group, void *state, const tsr_coll_t *call)
+{
+    const tsr_sm_t *sm = state;
+    if (call->op == TSR_COLL_SYNC)
+        return sm->flat ? "flat" : "tree";
+    if (call->op == TSR_COLL_COLLECT)
+        return "adaptive";
+
+    const bool is_broadcast = call->op == TSR_COLL_BROADCAST;
+    const bool is_root = is_broadcast && group->rank == call->root;
+    const bool peers_write = !is_root || !call->skip_root;
+    const bool peers_read = is_root || call->op == TSR_COLL_REDUCE || call->op == TSR_COLL_SCAN;
+    tsr_symm_t place;
+    const bool direct = is_large(sm, call->op, call) &&
+                        (!peers_write || tsr_sm_direct(call, call->dest, &place)) &&
+                        (!peers_read || tsr_sm_direct(call, call->source, &place));
+    return direct ? "direct" : "staged";
+}
+
+static const tsr_algorithm_t algorithms[] = {
+    {TSR_COLL_BROADCAST, "staged", tsr_sm_broadcast_staged},
+    {TSR_COLL_BROADCAST, "direct", tsr_sm_broadcast_direct},
+    {TSR_COLL_FCOLLECT, "staged", tsr_sm_fcollect_staged},
+    {TSR_COLL_FCOLLECT, "direct", tsr_sm_fcollect_direct},
+    {TSR_COLL_ALLTOALL, "staged", tsr_sm_alltoall_staged},
+    {TSR_COLL_ALLTOALL, "direct", tsr_sm_alltoall_direct},
+    {TSR_COLL_REDUCE, "staged", tsr_sm_reduce_staged},
+    {TSR_COLL_REDUCE, "direct", tsr_sm_reduce_direct},
+    {TSR_COLL_SCAN, "staged", tsr_sm_scan_staged},
+    {TSR_COLL_SCAN, "direct", tsr_sm_scan_direct},
+    {0},
+};
+
+static const tsr_scoll_t functions = {
+    .enable = tsr_sm_enable,
+    .disable = tsr_sm_disable,
+    .sync = barrier,
+    .broadcast = broadcast,
+    .collect = tsr_sm_collect,
+    .fcollect = fcollect,
+    .alltoall = alltoall,
+    .reduce = reduce,
+    .scan = scan,
+    .algorithms = algorithms,
+    .explain = explain,
+};
+
+const tsr_component_t tsr_component = {
+    TSR_SCOLL_COMPONENT(functions),
+    .name = "sm",
+    .summary = "Collectives through shared memory",
+    .priority = 50,
+    .params = tsr_sm_params,
+};

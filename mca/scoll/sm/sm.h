@@ -1,0 +1,148 @@
+/* scoll/sm: collectives among PEs that map each other's memory.
+ *
+ * Each member owns a board in work memory, which only it writes. A small payload is *staged*: it
+ * goes on the board, beside the flag that announces it. A large one is moved *directly* between
+ * the program's buffers, with a sync before and after. Flags hold counters that only rise, so
+ * nothing is ever reset; 64 bits do not wrap.
+ *
+ * A small group is *flat*: every member reads every board. A larger one is a tree (shape.c). */
+#ifndef MCA_SCOLL_SM_SM_H
+#define MCA_SCOLL_SM_SM_H
+
+#include "shape.h"
+
+#include <tessera/scoll.h>
+#include <tessera/spml.h>
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    SM_APART = 2 * TSR_CACHE_LINE, /* processors fetch lines in pairs, and POWER's are this long */
+    SM_SLOT_BYTES = 8192,
+    SM_RING_SLOTS = 16,
+    SM_RING_BYTES = 2048,
+    SM_BLOCK_BYTES = 8192, /* an accumulator and its operands stay in the level 1 cache */
+    SM_MEMBERS_MAX = SM_SLOT_BYTES / sizeof(uint64_t), /* a slot holds all of collect's counts */
+};
+
+typedef _Atomic uint64_t tsr_sm_flag_t;
+
+/* The first 48 bytes of the payload arrive with the flag, in one cache miss. */
+typedef struct tsr_sm_slot {
+    alignas(SM_APART) tsr_sm_flag_t turn;
+    uint64_t note; /* a word that describes the payload */
+    alignas(16) char payload[SM_SLOT_BYTES];
+} tsr_sm_slot_t;
+
+typedef struct tsr_sm_ring_slot {
+    alignas(SM_APART) tsr_sm_flag_t piece;
+    alignas(16) char payload[SM_RING_BYTES];
+} tsr_sm_ring_slot_t;
+
+/* About 58 KiB, of which syncs and small payloads touch two pages, or three in a tree. */
+typedef struct tsr_sm_board {
+    alignas(SM_APART)
+        tsr_sm_flag_t taken; /* the last broadcast piece that the owner is done with */
+    tsr_sm_slot_t up[2];     /* used in turn: see exchange.h */
+    tsr_sm_slot_t down;      /* a tree's result, for the owner's children */
+    tsr_sm_ring_slot_t ring[SM_RING_SLOTS];
+} tsr_sm_board_t;
+
+typedef struct tsr_sm_member {
+    tsr_sm_board_t *board;
+    int pe;
+} tsr_sm_member_t;
+
+/* The largest payloads that are staged when they could be moved directly. */
+typedef struct tsr_sm_limits {
+    size_t staged;    /* what one member posts */
+    size_t broadcast; /* what the root sends */
+} tsr_sm_limits_t;
+
+/* One member's state for one group. */
+typedef struct tsr_sm {
+    uint64_t turn; /* exchanges begun; equal on all members between calls */
+    tsr_sm_board_t *board;
+    int rank;
+    int size;
+    int spins; /* polls before the first tsr_wait_step */
+    bool flat;
+    tsr_sm_limits_t limits;
+    size_t combined_limit; /* the most that one member reads for a flat, staged reduction */
+
+    int parent;      /* a rank; -1 at the top of a tree, and when flat */
+    int child_count; /* when flat, everyone else counts as a child */
+    int *children;   /* ranks; in a tree, by position */
+    tsr_sm_node_t *nodes;
+    const char *result; /* of the last pass through the tree */
+
+    uint64_t piece;                  /* broadcast pieces begun; equal on all members */
+    uint64_t all_taken;              /* every neighbour is known to be done with this piece */
+    uint64_t written[SM_RING_SLOTS]; /* the piece in each slot of this member's ring */
+
+    tsr_sm_member_t members[];
+} tsr_sm_t;
+
+/* The algorithms. Each declines what it cannot do. */
+tsr_coll_fn_t tsr_sm_broadcast_staged, tsr_sm_broadcast_direct;
+tsr_coll_fn_t tsr_sm_collect;
+tsr_coll_fn_t tsr_sm_fcollect_staged, tsr_sm_fcollect_direct;
+tsr_coll_fn_t tsr_sm_alltoall_staged, tsr_sm_alltoall_direct;
+tsr_coll_fn_t tsr_sm_reduce_staged, tsr_sm_reduce_direct;
+tsr_coll_fn_t tsr_sm_scan_staged, tsr_sm_scan_direct;
+
+bool tsr_sm_enable(tsr_group_t *group, void **state);
+void tsr_sm_disable(tsr_group_t *group, void *state);
+extern const tsr_param_t tsr_sm_params[];
+
+/* The rank `step` places after this member's. Visiting peers in this order spreads the load. */
+static inline int tsr_sm_after(const tsr_sm_t *sm, int step)
+{
+    const int rank = sm->rank + step;
+    return rank < sm->size ? rank : rank - sm->size;
+}
+
+static inline char *tsr_sm_at(const tsr_sm_t *sm, tsr_symm_t place, int rank)
+{
+    return tsr_symm_ptr(place, sm->members[rank].pe);
+}
+
+/* Whether members can load and store each other's copies of a place. Equal on all of them. */
+static inline bool tsr_sm_mapped(tsr_symm_t place)
+{
+    return tsr_symm_segment(place) < TSR_SEGMENT_STATIC || tsr_job()->statics_mapped;
+}
+
+/* The same for a buffer that all members have passed, whose place it gives. */
+static inline bool tsr_sm_direct(const tsr_coll_t *call, const void *buffer, tsr_symm_t *place)
+{
+    return call->count != 0 && !call->local_buffers && tsr_symm_find(buffer, 1, place) &&
+           tsr_sm_mapped(*place);
+}
+
+typedef struct tsr_sm_slice {
+    size_t begin;
+    size_t end;
+} tsr_sm_slice_t;
+
+/* This member's share of `bytes`, in whole cache lines and therefore whole elements. */
+static inline tsr_sm_slice_t tsr_sm_slice(const tsr_sm_t *sm, size_t bytes)
+{
+    const size_t size = (size_t)sm->size;
+    const size_t share = tsr_round_up((bytes + size - 1) / size, TSR_CACHE_LINE);
+    const size_t begin = tsr_min(share * (size_t)sm->rank, bytes);
+    return (tsr_sm_slice_t){begin, tsr_min(begin + share, bytes)};
+}
+
+/* Copies, unless the bytes are in place already. One word is the commonest payload by far. */
+static inline void tsr_sm_copy(void *dest, const void *source, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t))
+        memmove(dest, source, sizeof(uint64_t));
+    else if (bytes != 0 && dest != source)
+        memmove(dest, source, bytes);
+}
+
+#endif
