@@ -1,0 +1,33 @@
+bin_PROGRAMS += oshrun
+oshrun_SOURCES = \
+    oshmem/tools/oshrun/binding.c \
+    oshmem/tools/oshrun/binding.h \
+    oshmem/tools/oshrun/descendants.c \
+    oshmem/tools/oshrun/descendants.h \
+    oshmem/tools/oshrun/guard.c \
+    oshmem/tools/oshrun/guard.h \
+    oshmem/tools/oshrun/job.c \
+    oshmem/tools/oshrun/job.h \
+    oshmem/tools/oshrun/main.c \
+    oshmem/tools/oshrun/options.c \
+    oshmem/tools/oshrun/options.h \
+    oshmem/tools/oshrun/output.c \
+    oshmem/tools/oshrun/output.h \
+    oshmem/tools/oshrun/server.c \
+    oshmem/tools/oshrun/server.h \
+    oshmem/tools/oshrun/settings.c \
+    oshmem/tools/oshrun/settings.h \
+    oshmem/tools/oshrun/spawn.c \
+    oshmem/tools/oshrun/spawn.h \
+    oshmem/tools/oshrun/util.c \
+    oshmem/tools/oshrun/util.h
+oshrun_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)
+
+INSTALL_HOOKS += install-oshrun-alias
+UNINSTALL_HOOKS += uninstall-oshrun-alias
+install-oshrun-alias:
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	ln -sf oshrun '$(DESTDIR)$(bindir)/shmemrun'
+uninstall-oshrun-alias:
+	rm -f '$(DESTDIR)$(bindir)/shmemrun'
+.PHONY: install-oshrun-alias uninstall-oshrun-alias

@@ -1,0 +1,32 @@
+/* The embedded PMIx server, through which the PEs find each other and tell oshrun their state. */
+#ifndef OSHRUN_SERVER_H
+#define OSHRUN_SERVER_H
+
+#include "util.h"
+
+enum notice_kind {
+    NOTICE_ACTIVE,      /* it entered shmem_init */
+    NOTICE_INACTIVE,    /* it finished shmem_finalize */
+    NOTICE_GLOBAL_EXIT, /* it called shmem_global_exit */
+    NOTICE_ERROR,       /* the library has printed an error */
+    NOTICE_ABORT,       /* something else, such as MPI_Abort, ends the job */
+};
+
+struct notice {
+    enum notice_kind kind;
+    int pe;
+    int status;
+};
+
+/* Returns a descriptor that is readable while notices wait. */
+int server_start(int pes);
+
+/* Adds what a PE needs to reach the server to its environment. */
+void server_describe(int pe, struct words *environment);
+
+/* Does not block. A PE's notices are all here before the PE can exit. */
+bool server_next_notice(struct notice *notice);
+
+void server_stop(void);
+
+#endif

@@ -1,0 +1,39 @@
+#include "settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool settings_is_ours(const char *name)
+{
+    static const char *const ours[] = {"spml",   "scoll",    "atomic", "memheap",
+                                       "oshmem", "mca_base", NULL};
+    return starts_with_any(name, ours);
+}
+
+void settings_export(const struct options *options)
+{
+    static struct words variables; /* the environment points into it */
+    struct words names = {0};
+    for (size_t i = 0; i < options->parameters.count; i++) {
+        const char *setting = options->parameters.word[i];
+        words_add(&names, "%.*s", (int)strcspn(setting, "="), setting);
+        words_add(&variables, "TESSERA_MCA_%s", setting);
+        if (!settings_is_ours(setting))
+            words_add(&variables, "OMPI_MCA_%s", setting);
+    }
+
+    char *list = words_join(&names, ',');
+    unsetenv("TESSERA_MCA_FROM_COMMAND_LINE");
+    if (names.count > 0)
+        words_add(&variables, "TESSERA_MCA_FROM_COMMAND_LINE=%s", list);
+    free(list);
+    words_free(&names);
+
+    list = words_join(&options->tune_files, ',');
+    if (options->tune_files.count > 0)
+        words_add(&variables, "TESSERA_MCA_mca_base_tune_files=%s", list);
+    free(list);
+
+    for (size_t i = 0; i < variables.count; i++)
+        putenv(variables.word[i]);
+}
