@@ -57,8 +57,8 @@ static inline block_t *find_free(const buddies_t *heap, size_t offset, size_t si
     return block && block->free && block->size == size ? block : NULL;
 }
 
-/* Frees [start, end), whose ends border on live blocks or on larger buddies, as the largest blocks
- * that `start` allows. `end` is a multiple of each of them. */
+/* Frees [start, end) as blocks that grow in size, and so are not buddies of one another. `start` is
+ * the end of a live block, and `end` the next multiple of some power of two. */
 static inline void free_range(buddies_t *heap, size_t start, size_t end)
 {
     while (start < end) {
