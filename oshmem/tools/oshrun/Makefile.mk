@@ -6,6 +6,10 @@ oshrun_SOURCES = \
     oshmem/tools/oshrun/descendants.h \
     oshmem/tools/oshrun/guard.c \
     oshmem/tools/oshrun/guard.h \
+    oshmem/tools/oshrun/handover.c \
+    oshmem/tools/oshrun/handover.h \
+    oshmem/tools/oshrun/hosts.c \
+    oshmem/tools/oshrun/hosts.h \
     oshmem/tools/oshrun/job.c \
     oshmem/tools/oshrun/job.h \
     oshmem/tools/oshrun/main.c \
@@ -19,6 +23,8 @@ oshrun_SOURCES = \
     oshmem/tools/oshrun/settings.h \
     oshmem/tools/oshrun/spawn.c \
     oshmem/tools/oshrun/spawn.h \
+    oshmem/tools/oshrun/translate.c \
+    oshmem/tools/oshrun/translate.h \
     oshmem/tools/oshrun/util.c \
     oshmem/tools/oshrun/util.h
 oshrun_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)

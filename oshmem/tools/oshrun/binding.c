@@ -106,14 +106,10 @@ hwloc_topology_t binding_topology(void)
         return topology;
 
     /* hwloc's plug-ins find devices, which binding does not need, and take longer to load than the
-     * rest of the start. The PEs keep them, since a program may look for its GPU. */
-    bool hide_plugins = !getenv("HWLOC_PLUGINS_PATH");
-    if (hide_plugins)
-        setenv("HWLOC_PLUGINS_PATH", "", 1);
+     * rest of the start. The PEs inherit the setting, as each of them reads the topology too. */
+    setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 0);
     if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0)
         die(1, "hwloc cannot read this machine's topology: %s.", strerror(errno));
-    if (hide_plugins)
-        unsetenv("HWLOC_PLUGINS_PATH");
 
     hwloc_cpuset_t allowed = must(hwloc_bitmap_alloc());
     if (hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) != 0 ||
@@ -126,6 +122,12 @@ hwloc_topology_t binding_topology(void)
 static hwloc_obj_type_t map_type(const struct binding_policy *policy)
 {
     return policy->map ? policy->map->type : HWLOC_OBJ_MACHINE;
+}
+
+bool binding_maps_inside_nodes(const struct binding_policy *policy)
+{
+    hwloc_obj_type_t map = map_type(policy);
+    return map != HWLOC_OBJ_MACHINE && (map != HWLOC_OBJ_CORE || policy->pes_per_object);
 }
 
 /* Where a machine lacks a level, as virtual ones lack caches, the nearest one stands in. */

@@ -20,6 +20,9 @@ struct binding_policy {
 void binding_parse_map(struct binding_policy *policy, const char *text);
 void binding_parse_bind(struct binding_policy *policy, const char *text);
 
+/* Whether the mapping needs more than dealing PEs to hosts and their cores. */
+bool binding_maps_inside_nodes(const struct binding_policy *policy);
+
 /* The part of this machine that oshrun's own affinity mask allows. */
 hwloc_topology_t binding_topology(void);
 

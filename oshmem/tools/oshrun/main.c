@@ -1,4 +1,6 @@
 /* oshrun starts a job's PEs on this node, or hands the job to a launcher that reaches others. */
+#include "handover.h"
+#include "hosts.h"
 #include "job.h"
 #include "options.h"
 #include "settings.h"
@@ -14,14 +16,39 @@ static void fill_standard_descriptors(void)
             die(1, "cannot open /dev/null.");
 }
 
+/* The size of a local job with no -n: the slots of its host list, or else what the cores hold. */
+static int default_pes(const struct options *options, const struct hosts *hosts)
+{
+    if (options->program_count > 1)
+        die(STATUS_USAGE, "with several programs, each needs its own -n.");
+    int by_cores = binding_default_pes(&options->binding);
+    if (hosts->slots == 0 || options->binding.pes_per_object)
+        return by_cores;
+    return hosts->slots == 1 && hosts->slotless == 1 ? by_cores : hosts->slots;
+}
+
 int main(int argc, char **argv)
 {
     static struct options options;
+    static struct hosts hosts;
     fill_standard_descriptors();
     options_parse(&options, argv + (argc > 0));
     settings_export(&options);
-    if (!options.programs[0].pes)
-        options.programs[0].pes = binding_default_pes(&options.binding);
+
+    bool remote = false;
+    bool listed = false;
+    for (size_t i = 0; i < options.program_count; i++) {
+        hosts_free(&hosts);
+        hosts_read(&hosts, &options.programs[i]);
+        remote |= hosts.remote;
+        listed |= hosts.names.count > 0;
+    }
+    if (remote || options.launcher || (!listed && handover_in_allocation()))
+        handover(&options, &hosts.names);
+
+    for (size_t i = 0; i < options.program_count; i++)
+        if (options.programs[i].pes == 0)
+            options.programs[i].pes = default_pes(&options, &hosts);
     /* The PMIx server's threads still run, so exit handlers must not. */
     _exit(job_run(&options));
 }

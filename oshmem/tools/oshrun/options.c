@@ -138,7 +138,9 @@ static void set_directory(const struct use *use)
 
 static void add_hosts(const struct use *use)
 {
-    words_add(&use->program->hosts, "%s", use->value[0]);
+    words_split(&use->program->hosts, use->value[0], ", \t\r\n");
+    if (use->program->hosts.count == 0)
+        die(STATUS_USAGE, "%s needs a host's name.", use->name);
 }
 
 static void set_hostfile(const struct use *use)

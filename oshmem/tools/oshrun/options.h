@@ -10,7 +10,7 @@ struct program {
     int pes; /* 0 if not given */
     struct words argv;
     struct words exports; /* NAME=VALUE from -x */
-    struct words hosts;   /* the values of --host */
+    struct words hosts;   /* HOST or HOST:SLOTS, from --host */
     const char *hostfile;
     const char *directory;
 };

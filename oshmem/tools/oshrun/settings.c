@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool settings_is_ours(const char *name)
+/* Whether a parameter belongs to Tessera and not to Open MPI or its launcher. */
+static bool is_ours(const char *name)
 {
     static const char *const ours[] = {"spml",   "scoll",    "atomic", "memheap",
                                        "oshmem", "mca_base", NULL};
@@ -18,7 +19,7 @@ void settings_export(const struct options *options)
         const char *setting = options->parameters.word[i];
         words_add(&names, "%.*s", (int)strcspn(setting, "="), setting);
         words_add(&variables, "TESSERA_MCA_%s", setting);
-        if (!settings_is_ours(setting))
+        if (!is_ours(setting))
             words_add(&variables, "OMPI_MCA_%s", setting);
     }
 

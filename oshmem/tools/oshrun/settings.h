@@ -4,9 +4,6 @@
 
 #include "options.h"
 
-/* Whether a parameter belongs to Tessera and not to Open MPI or its launcher. */
-bool settings_is_ours(const char *name);
-
 /* Puts the parameters in oshrun's own environment. */
 void settings_export(const struct options *options);
 

@@ -1,0 +1,195 @@
+#include "translate.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static void add_option(struct words *command, const char *name, const char *value)
+{
+    if (value) {
+        words_add(command, "%s", name);
+        words_add(command, "%s", value);
+    }
+}
+
+static void add_number(struct words *command, const char *name, long value)
+{
+    if (value > 0) {
+        words_add(command, "%s", name);
+        words_add(command, "%ld", value);
+    }
+}
+
+/* The time limit in whole units, rounded up. */
+static long timeout_in(const struct options *options, int unit_seconds)
+{
+    double units = options->timeout / unit_seconds;
+    return (long)units + (units > (double)(long)units);
+}
+
+/* Open MPI 4 knows only "socket", and prterun warns about it. */
+static void add_placement(struct words *command, const char *name, const char *text,
+                          const char *suffix, enum dialect dialect)
+{
+    const char *foreign = dialect == DIALECT_PRTERUN ? "socket" : "package";
+    const char *native = dialect == DIALECT_PRTERUN ? "package" : "socket";
+    const char *found = dialect == DIALECT_MPIRUN ? NULL : strcasestr(text, foreign);
+    words_add(command, "%s", name);
+    if (found)
+        words_add(command, "%.*s%s%s%s", (int)(found - text), text, native, found + strlen(foreign),
+                  suffix);
+    else
+        words_add(command, "%s%s", text, suffix);
+}
+
+static void add_binding(struct words *command, const struct binding_policy *policy,
+                        enum dialect dialect)
+{
+    const char *map = policy->map_text ? policy->map_text : "";
+    bool decided = strcasestr(map, "oversubscribe");
+    if (dialect == DIALECT_PRTERUN) { /* it has qualifiers in place of these options */
+        char qualifiers[32] = "";
+        stpcpy(stpcpy(qualifiers, decided ? "" : ":OVERSUBSCRIBE"),
+               policy->hwthreads && !strcasestr(map, "hwtcpus") ? ":HWTCPUS" : "");
+        add_placement(command, "--map-by", map, qualifiers, dialect);
+    } else {
+        if (!decided)
+            words_add(command, "--oversubscribe");
+        if (policy->hwthreads && !strcasestr(map, "hwtcpus"))
+            words_add(command, "--use-hwthread-cpus");
+        if (*map)
+            add_placement(command, "--map-by", map, "", dialect);
+    }
+    if (policy->bind_text)
+        add_placement(command, "--bind-to", policy->bind_text, "", dialect);
+}
+
+/* A remote PE starts from a login's environment, so what steers the library must be sent. */
+static void add_exports(struct words *command, const struct program *program, enum dialect dialect)
+{
+    static const char *const steering[] = {"TESSERA_", "SHMEM_",           "SMA_",
+                                           "UCX_",     "LD_LIBRARY_PATH=", NULL};
+    struct words exports = {0};
+    /* On remote hosts PRRTE would put its own libraries first, its PMIx and UCX among them. */
+    if (dialect != DIALECT_ORTE)
+        words_add(&exports, "LD_LIBRARY_PATH=");
+    for (char **variable = environ; *variable; variable++)
+        if (starts_with_any(*variable, steering) && !starts_with(*variable, "TESSERA_OSHRUN="))
+            words_set(&exports, *variable);
+    for (size_t i = 0; i < program->exports.count; i++)
+        words_set(&exports, program->exports.word[i]);
+    for (size_t i = 0; i < exports.count; i++)
+        add_option(command, "-x", exports.word[i]);
+    words_free(&exports);
+}
+
+static void add_program(struct words *command, const struct program *program, enum dialect dialect)
+{
+    add_exports(command, program, dialect);
+    add_option(command, "--hostfile", program->hostfile);
+    char *hosts = words_join(&program->hosts, ',');
+    add_option(command, "--host", *hosts ? hosts : NULL);
+    free(hosts);
+    add_option(command, "--wdir", program->directory);
+    add_number(command, "-n", program->pes);
+    words_append(command, program->argv.word);
+}
+
+void translate_for_mpirun(struct words *command, const struct options *options,
+                          enum dialect dialect)
+{
+    bool prterun = dialect == DIALECT_PRTERUN;
+    words_add(command, "--allow-run-as-root");
+    add_binding(command, &options->binding, dialect);
+    if (options->report_bindings)
+        words_split(command, prterun ? "--display bind" : "--report-bindings", " ");
+    if (options->tag_output)
+        words_split(command, prterun ? "--output tag" : "--tag-output", " ");
+    add_number(command, "--timeout", timeout_in(options, 1));
+    for (size_t i = 0; i < options->parameters.count; i++) {
+        const char *setting = options->parameters.word[i];
+        size_t length = strcspn(setting, "=");
+        /* Open MPI has these names too, and would look for its own components in our folder. */
+        if (starts_with(setting, "mca_base"))
+            continue;
+        words_add(command, "--mca");
+        words_add(command, "%.*s", (int)length, setting);
+        words_add(command, "%s", setting + length + 1);
+    }
+    words_append(command, options->for_mpirun.word);
+    for (size_t i = 0; i < options->program_count; i++) {
+        if (i > 0)
+            words_add(command, ":");
+        add_program(command, &options->programs[i], dialect);
+    }
+}
+
+/* The value of --cpu-bind for a --bind-to, or NULL if it has none. */
+static const char *srun_binding(const char *text)
+{
+    static const char *const names[][2] = {{"none", "none"},      {"hwthread", "threads"},
+                                           {"core", "cores"},     {"numa", "ldoms"},
+                                           {"socket", "sockets"}, {"package", "sockets"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strncasecmp(text, names[i][0], strlen(names[i][0])) == 0)
+            return names[i][1];
+    return NULL;
+}
+
+const char *translate_srun_obstacle(const struct options *options)
+{
+    const struct binding_policy *policy = &options->binding;
+    if (options->program_count > 1)
+        return "several programs";
+    if (options->for_mpirun.count > 0)
+        return options->for_mpirun.word[0];
+    if (policy->bind_text && !srun_binding(policy->bind_text))
+        return "this --bind-to";
+    if (binding_maps_inside_nodes(policy))
+        return "this --map-by";
+    return NULL;
+}
+
+static void add_srun_placement(struct words *command, const struct options *options)
+{
+    const struct binding_policy *policy = &options->binding;
+    const char *granted = getenv("SLURM_NTASKS");
+    if (granted && options->programs[0].pes > strtol(granted, NULL, 10))
+        words_add(command, "--overcommit");
+    add_number(command, "--ntasks-per-node", policy->pes_per_object);
+    add_number(command, "--cpus-per-task", policy->cores_per_pe);
+    if (policy->map_text && strncasecmp(policy->map_text, "node", strlen("node")) == 0)
+        words_add(command, "--distribution=cyclic");
+    if (policy->bind_text || options->report_bindings)
+        words_add(command, "--cpu-bind=%s%s%s", options->report_bindings ? "verbose" : "quiet",
+                  policy->bind_text ? "," : "",
+                  policy->bind_text ? srun_binding(policy->bind_text) : "");
+}
+
+void translate_for_srun(struct words *command, const struct options *options,
+                        const struct words *host_names)
+{
+    const char *obstacle = translate_srun_obstacle(options);
+    if (obstacle)
+        die(STATUS_USAGE,
+            "cannot hand a job with %s to srun. Run srun --mpi=pmix yourself, or use "
+            "Open MPI's mpirun (on Debian: apt install openmpi-bin).",
+            obstacle);
+    const struct program *program = options->programs;
+    for (size_t i = 0; i < program->exports.count; i++)
+        putenv(program->exports.word[i]);
+    unsetenv("TESSERA_OSHRUN");
+
+    words_split(command, "--mpi=pmix --kill-on-bad-exit=1 --export=ALL --input=0", " ");
+    add_srun_placement(command, options);
+    if (options->tag_output)
+        words_add(command, "--label");
+    add_number(command, "--time", timeout_in(options, 60));
+    char *hosts = words_join(host_names, ',');
+    add_option(command, "--nodelist", *hosts ? hosts : NULL);
+    free(hosts);
+    add_option(command, "--chdir", program->directory);
+    add_number(command, "-n", program->pes);
+    words_append(command, program->argv.word);
+}
