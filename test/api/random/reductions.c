@@ -132,9 +132,12 @@ void reduce_step(void)
                   before[op < INSCAN ? group.size : rank + (op == INSCAN)]);
     }
 
-    /* In place, writing the source also writes a dest, which has to be ready on all members. */
-    if (in_place)
+    /* In place, writing the source also writes a dest, which has to be ready on all members.
+     * An active set's one pSync is taken. */
+    if (in_place && group.active_set)
         shmem_sync_all();
+    else if (in_place && group.rank >= 0)
+        group_sync(&group);
     if (group.rank >= 0)
         call(&group, op, type, dest.real, source.real, count);
     if (!in_place)
