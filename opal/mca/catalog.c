@@ -38,10 +38,21 @@ static const tsr_param_t params[] = {
 
 static tsr_plugin_t *plugins;
 static char *searched_path;
+static char *failed_folders;
 
 tsr_plugin_t *tsr_catalog(void)
 {
     return plugins;
+}
+
+char *tsr_catalog_failures(const char *name)
+{
+    char *text = tsr_format("%s", failed_folders ? failed_folders : "");
+    for (const tsr_plugin_t *plugin = plugins; plugin; plugin = plugin->next)
+        if (plugin->problem &&
+            (plugin->foreign ? strcasecmp(plugin->name, name) == 0 : !plugin->original))
+            tsr_append(&text, "\n%s was ignored: %s.", plugin->path, plugin->problem);
+    return text;
 }
 
 static void set_names(tsr_plugin_t *plugin, char *framework, char *name)
@@ -189,7 +200,9 @@ static tsr_plugin_t **search(tsr_plugin_t **end, const char *folder, bool instal
     struct dirent **files;
     const int count = scandir(folder, &files, is_shared_object, by_name);
     if (count < 0) {
-        tsr_warn("cannot search %s for components: %s.\n%s", folder, strerror(errno),
+        const char *const reason = strerror(errno);
+        tsr_append(&failed_folders, "\n%s could not be searched: %s.", folder, reason);
+        tsr_warn("cannot search %s for components: %s.\n%s", folder, reason,
                  installed ? "The library needs the tessera folder that was installed beside it."
                            : "mca_base_component_path lists folders, separated by colons.");
         return end;
@@ -216,6 +229,8 @@ void tsr_catalog_update(void)
         free(plugin->problem);
         free(plugin);
     }
+    free(failed_folders);
+    failed_folders = NULL;
     free(searched_path);
     searched_path = tsr_format("%s", component_path);
 

@@ -25,6 +25,10 @@ void tsr_catalog_update(void);
 
 tsr_plugin_t *tsr_catalog(void);
 
+/* A line for each folder that could not be searched and each file too broken to give its name:
+ * any of them may hold the missing component `name`. For free(). */
+char *tsr_catalog_failures(const char *name);
+
 /* Loads one of the framework's. On false, `problem` says why not. */
 bool tsr_plugin_load(tsr_plugin_t *plugin, const tsr_framework_t *framework);
 

@@ -69,12 +69,7 @@ static _Noreturn void reject_unknown(const tsr_framework_t *framework, const cha
 {
     tsr_hint_t hint = {.word = name};
     char *known = tsr_format("%s", "");
-    char *unusable = tsr_format("%s", "");
     for (const tsr_plugin_t *plugin = tsr_catalog(); plugin; plugin = plugin->next) {
-        /* A file too broken to give its name may be the one that was meant. */
-        if (plugin->problem &&
-            (plugin->foreign ? strcasecmp(plugin->name, name) == 0 : !plugin->original))
-            tsr_append(&unusable, "\n%s was ignored: %s.", plugin->path, plugin->problem);
         if (!belongs(plugin, framework) || plugin->problem ||
             tsr_list_has(known, plugin->name, strlen(plugin->name)))
             continue;
@@ -84,7 +79,8 @@ static _Noreturn void reject_unknown(const tsr_framework_t *framework, const cha
     tsr_fatal(framework->name,
               "unknown component \"%.200s\" from the %s.%s\n"
               "The components are: %s. mca_base_component_path adds others.%s",
-              name, source, tsr_hint_text(&hint), *known ? known : "none", unusable);
+              name, source, tsr_hint_text(&hint), *known ? known : "none",
+              tsr_catalog_failures(name));
 }
 
 static selection_t read_selection(const tsr_framework_t *framework)

@@ -50,9 +50,7 @@ static const tsr_setting_t *find(const tsr_setting_t *list, const char *name)
     return list;
 }
 
-/* Adds the variables that start with `prefix` and that `listed` does, or does not, name. */
-static void read_environment(tsr_setting_t **list, const char *prefix, tsr_setting_kind_t kind,
-                             const char *listed, bool from_command_line)
+static void read_environment(tsr_setting_t **list, const char *prefix, tsr_setting_kind_t kind)
 {
     const size_t prefix_length = strlen(prefix);
     for (char **entry = environ; entry && *entry; entry++) {
@@ -60,13 +58,26 @@ static void read_environment(tsr_setting_t **list, const char *prefix, tsr_setti
             continue;
         const char *const name = *entry + prefix_length;
         const size_t length = strcspn(name, "=");
-        if (!name[length] || tsr_list_has("FROM_COMMAND_LINE", name, length) ||
-            tsr_list_has(listed, name, length) != from_command_line)
-            continue;
-        add(list, kind, tsr_format("%.*s", (int)length, name), name + length + 1,
-            from_command_line ? tsr_format("command line")
-                              : tsr_format("environment (%s%.*s)", prefix, (int)length, name));
+        if (name[length] && !tsr_list_has("FROM_COMMAND_LINE", name, length))
+            add(list, kind, tsr_format("%.*s", (int)length, name), name + length + 1,
+                tsr_format("environment (%s%.*s)", prefix, (int)length, name));
     }
+}
+
+/* The tools pass --mca in variables, and list which ones those are. */
+static void read_command_line(tsr_setting_t **list)
+{
+    const char *const listed = getenv("TESSERA_MCA_FROM_COMMAND_LINE");
+    char *const names = tsr_format("%s", listed ? listed : "");
+    char *rest = names;
+    for (const char *name; (name = tsr_next_item(&rest, ","));) {
+        char *const variable = tsr_format("TESSERA_MCA_%s", name);
+        const char *const value = getenv(variable);
+        if (value)
+            add(list, TSR_SETTING_OWN, tsr_format("%s", name), value, tsr_format("command line"));
+        free(variable);
+    }
+    free(names);
 }
 
 typedef struct place {
@@ -193,11 +204,9 @@ static void read_all(void)
 
     /* The environment beats the tune files, but has to be read first since it names them. */
     tsr_setting_t *strong = NULL;
-    const char *const listed = getenv("TESSERA_MCA_FROM_COMMAND_LINE");
-    read_environment(&strong, "OMPI_MCA_", TSR_SETTING_OPEN_MPI, "", false);
-    read_environment(&strong, "TESSERA_MCA_", TSR_SETTING_OWN, listed ? listed : "", false);
-    if (listed)
-        read_environment(&strong, "TESSERA_MCA_", TSR_SETTING_OWN, listed, true);
+    read_environment(&strong, "OMPI_MCA_", TSR_SETTING_OPEN_MPI);
+    read_environment(&strong, "TESSERA_MCA_", TSR_SETTING_OWN);
+    read_command_line(&strong);
 
     const tsr_setting_t *tune = find(strong, "mca_base_tune_files");
     if (tune || (tune = find(settings, "mca_base_tune_files"))) {
