@@ -68,7 +68,7 @@ void tsr_lines_read(const char *path, const char *what,
     FILE *const file = fopen(path, "re");
     if (!file)
         tsr_fatal(NULL, "cannot read the %s %s: %s.", what, path, strerror(errno));
-    char buffer[LINE_LIMIT + 1];
+    char buffer[LINE_LIMIT + 1] = "";
     for (int number = 1; !feof(file) && next_line(file, path, what, number, buffer); number++) {
         if (number > COUNT_LIMIT)
             tsr_fatal(NULL, "%s: a %s can have at most %d lines.", path, what, COUNT_LIMIT);

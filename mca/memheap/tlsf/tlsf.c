@@ -185,13 +185,13 @@ static bool tlsf_resize(void *opaque, size_t offset, size_t bytes)
         return false;
     bytes = tsr_round_up(tsr_max(bytes, 1), TSR_MEMHEAP_GRAIN);
     block_t *const block = blocks_find(&heap->blocks, offset);
-    if (bytes > block->size) {
-        if (!block->above)
-            extend(heap, offset + bytes);
-        else if (block->above->free && block->size + block->above->size >= bytes)
-            unlist(heap, block->above);
-        else
+    if (!block->above) {
+        block->size = bytes;
+        heap->top = offset + bytes;
+    } else if (bytes > block->size) {
+        if (!block->above->free || block->size + block->above->size < bytes)
             return false;
+        unlist(heap, block->above);
         absorb_above(heap, block);
     }
     if (block->size > bytes)
