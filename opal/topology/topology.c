@@ -73,8 +73,9 @@ tsr_locality_t tsr_locality_bound(void)
 
 tsr_locality_t tsr_locality_of(unsigned processor)
 {
-    if (!have_machine())
+    const int count = have_machine() ? hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU) : 0;
+    if (count <= 0)
         return locate(NULL);
-    const unsigned count = (unsigned)hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU);
-    return locate(hwloc_get_obj_by_type(machine, HWLOC_OBJ_PU, processor % count)->cpuset);
+    return locate(
+        hwloc_get_obj_by_type(machine, HWLOC_OBJ_PU, processor % (unsigned)count)->cpuset);
 }
