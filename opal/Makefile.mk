@@ -1,1 +1,3 @@
-libtessera_la_SOURCES += opal/message.c opal/message.h
+libtessera_la_SOURCES += opal/elf.c opal/elf.h opal/launcher.c opal/launcher.h opal/mapping.c \
+    opal/mapping.h opal/message.c opal/message.h opal/remap.c opal/remap.h opal/strided.c \
+    opal/terminate.c opal/terminate.h opal/thread.c opal/wait.c opal/wait.h

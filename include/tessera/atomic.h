@@ -29,6 +29,7 @@ typedef struct tsr_amo {
     tsr_symm_t target;
     uint64_t value;
     uint64_t compare;
+    bool urgent; /* a signal or a lock's hand-over: do not hold it back to share a packet */
 } tsr_amo_t;
 
 typedef struct tsr_atomic {

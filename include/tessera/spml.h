@@ -49,7 +49,7 @@ TSR_EXPORT bool tsr_finalizing(void);
 
 /* Active messages. Handlers below TSR_AM_COMPONENTS are the library's. */
 enum {
-    TSR_AM_COMPONENTS = 32,
+    TSR_AM_COMPONENTS = 32, /* up to 39 are in use by the components that ship with it */
     TSR_AM_HANDLERS = 64,
     TSR_AM_HEADER_MAX = 64,
     TSR_AM_PAYLOAD_MIN = 16384, /* every transport carries this much */
@@ -87,8 +87,15 @@ typedef struct tsr_ctx tsr_ctx_t;
 /* Sends a request that the context's next quiet waits for, along with its replies. */
 TSR_EXPORT void tsr_am_request(tsr_ctx_t *ctx, int pe, const tsr_am_t *message);
 
-/* What `spml`'s ctx_create gave for this context. Its next quiet reaches that component. */
-TSR_EXPORT void *tsr_ctx_transport(tsr_ctx_t *ctx, const tsr_component_t *spml);
+/* Sends a request whose reply the caller itself waits for. */
+TSR_EXPORT void tsr_am_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message);
+
+/* For an atomic component that works through a transport's contexts. tsr_spml_find gives the number
+ * of an open transport, or -1; tsr_ctx_transport what its ctx_create gave for this context. After
+ * starting an operation there, tsr_ctx_touch makes the context's next quiet reach it. */
+TSR_EXPORT int tsr_spml_find(const char *name);
+TSR_EXPORT void *tsr_ctx_transport(tsr_ctx_t *ctx, int transport);
+TSR_EXPORT void tsr_ctx_touch(tsr_ctx_t *ctx, int transport);
 
 typedef struct tsr_spml {
     /* Asked before `open`, and must agree on both PEs. */

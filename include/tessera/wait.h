@@ -9,6 +9,7 @@
 #ifndef TESSERA_WAIT_H
 #define TESSERA_WAIT_H
 
+#include <pthread.h>
 #include <tessera/base.h>
 
 /* The library's own; start from zeros. */
@@ -24,5 +25,8 @@ TSR_EXPORT void tsr_wait_step(tsr_wait_t *wait);
 /* Call after storing what world PE `pe` (possibly this one) may be waiting for. It costs one load
  * unless that PE sleeps, and does nothing if the PE's memory is not mapped here. */
 TSR_EXPORT void tsr_wake(int pe);
+
+/* Starts a thread that takes none of the program's signals. Failure is fatal. */
+TSR_EXPORT pthread_t tsr_thread_start(const char *name, void *(*run)(void *), void *argument);
 
 #endif

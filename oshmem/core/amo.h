@@ -18,6 +18,14 @@ uint64_t tsr_amo_slow(const char *routine, shmem_ctx_t ctx, const void *target, 
                       tsr_amo_op_t op, size_t width, uint64_t value, uint64_t compare,
                       tsr_amo_form_t form, void *result);
 
+/* The checks of an atomic's operand, alignment among them. */
+tsr_target_t tsr_check_word(const char *routine, shmem_ctx_t ctx, const char *argument,
+                            const void *address, size_t width, int pe, tsr_access_t access);
+
+/* One checked operation, by the job's route. Returns the earlier value if it is blocking. */
+uint64_t tsr_amo_run(tsr_ctx_t *routes, const tsr_amo_t *amo, int pe, tsr_amo_form_t form,
+                     void *result);
+
 /* An operand's bits. NULL, for one that the operation lacks, gives 0. */
 TSR_INLINE uint64_t tsr_amo_bits(const void *operand, size_t width)
 {

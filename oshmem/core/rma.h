@@ -91,6 +91,10 @@ void tsr_api_put_signal(const char *routine, shmem_ctx_t ctx, void *dest, const 
                         size_t count, size_t width, uint64_t *signal_address, uint64_t signal,
                         int signal_op, int pe, bool nbi);
 
+/* Ends the job unless both strides are at least `block`, which is not 0. */
+void tsr_check_strides(const char *routine, ptrdiff_t dest_stride, ptrdiff_t source_stride,
+                       size_t block);
+
 /* The bytes from the first element to the end of the last, or SIZE_MAX. */
 size_t tsr_strided_extent(size_t count, size_t stride, size_t block, size_t width);
 

@@ -27,6 +27,13 @@ TSR_INLINE void tsr_require_running(const char *routine)
         tsr_not_running(routine);
 }
 
+/* For a local array that is about to be used. */
+TSR_INLINE void tsr_check_buffer(const char *routine, const char *argument, const void *buffer)
+{
+    if (TSR_UNLIKELY(!buffer))
+        tsr_fatal(routine, "%s is NULL, which is legal only with a count of 0.", argument);
+}
+
 TSR_INLINE bool tsr_segment_holds(const tsr_segment_t *segment, size_t offset, size_t bytes)
 {
     /* No segment is near 2^63, so a small constant cannot make a valid offset wrap. */

@@ -2,6 +2,8 @@
 #ifndef OSHMEM_CORE_TEAM_H
 #define OSHMEM_CORE_TEAM_H
 
+#include "oshmem/core/state.h"
+
 #include <shmem.h>
 #include <tessera/group.h>
 
@@ -9,8 +11,17 @@
 void tsr_teams_start(void);
 void tsr_teams_stop(void);
 
+/* NULL while the library is stopped. */
+extern TSR_HIDDEN tsr_group_t *tsr_world;
+
+tsr_group_t *tsr_team_group_slow(const char *routine, shmem_team_t team);
+
 /* A valid team's group. Anything else is fatal. */
-tsr_group_t *tsr_team_group(const char *routine, shmem_team_t team);
+TSR_INLINE tsr_group_t *tsr_team_group(const char *routine, shmem_team_t team)
+{
+    return team == SHMEM_TEAM_WORLD && tsr_state.npes ? tsr_world
+                                                      : tsr_team_group_slow(routine, team);
+}
 
 int tsr_api_team_my_pe(const char *routine, shmem_team_t team);
 int tsr_api_team_n_pes(const char *routine, shmem_team_t team);

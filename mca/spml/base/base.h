@@ -16,7 +16,7 @@ enum {
 
 /* What a context has in flight. One that only ever touches mapped memory stays all zeros. */
 struct tsr_ctx {
-    atomic_bool dirty; /* a transport may have work that no quiet has completed */
+    atomic_uint dirty; /* peers and devices with work that no quiet has completed */
     bool is_default;
     _Atomic(struct tsr_ctx_routes *) routes;
 };
@@ -24,7 +24,7 @@ struct tsr_ctx {
 extern tsr_framework_t tsr_spml_framework;
 
 /* Start-up, in this order, with the PEs' exchange between the first two. */
-void tsr_spml_open(void);
+void tsr_spml_open(const tsr_job_t *job, const tsr_segment_t *segments);
 void tsr_spml_attach(void);
 void tsr_spml_close(void);
 
@@ -36,8 +36,21 @@ void tsr_spml_serve(void);
 
 const tsr_spml_t *tsr_spml_of(int pe);
 
-/* A request that no quiet waits for. */
-void tsr_spml_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message);
+/* Drive every transport; see `progress` and `rest` in tsr_spml_t. */
+bool tsr_spml_progress(void);
+void tsr_spml_rest(void);
+
+/* The library's own active-message handlers. */
+enum {
+    TSR_AM_PUT,
+    TSR_AM_GET,
+    TSR_AM_GOT,
+    TSR_AM_FLUSH,
+    TSR_AM_FLUSHED,
+    TSR_AM_GROUP,
+    TSR_AM_GROUP_DATA,
+    TSR_AM_FAREWELL,
+};
 
 void tsr_spml_put(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe,
                   bool nbi);
@@ -81,16 +94,22 @@ static inline void tsr_got(void)
  * undo a reset by its reader, so those sizes get exactly one store. */
 static inline void tsr_copy(void *dest, const void *source, size_t bytes)
 {
-    if (bytes > 8)
-        memmove(dest, source, bytes);
-    else if (bytes == 8)
+    switch (bytes) {
+    case 8:
         memmove(dest, source, 8);
-    else if (bytes == 4)
+        break;
+    case 4:
         memmove(dest, source, 4);
-    else
-        for (size_t i = 0; i < bytes; i += 2)
-            i + 1 < bytes ? memmove((char *)dest + i, (const char *)source + i, 2)
-                          : memmove((char *)dest + i, (const char *)source + i, 1);
+        break;
+    case 2:
+        memmove(dest, source, 2);
+        break;
+    case 1:
+        memmove(dest, source, 1);
+        break;
+    default:
+        memmove(dest, source, bytes);
+    }
 }
 
 #endif

@@ -1,0 +1,1 @@
+libtessera_la_SOURCES += mca/atomic/base/base.c mca/atomic/base/base.h

@@ -1,0 +1,18 @@
+#include "mca/atomic/base/base.h"
+
+#include "mca/spml/base/base.h"
+
+tsr_framework_t tsr_atomic_framework = {
+    .name = "atomic",
+    .summary = "atomic operations",
+    .version = TSR_ATOMIC_VERSION,
+    .table_size = sizeof(tsr_atomic_t),
+};
+
+const tsr_atomic_t *tsr_atomic;
+
+void tsr_atomic_open(void)
+{
+    tsr_atomic = tsr_mca_open_best(&tsr_atomic_framework)->table;
+    tsr_spml_set_device_atomics(!tsr_atomic->processor);
+}

@@ -1,0 +1,184 @@
+/* What a context has in flight, and the fence and quiet that cover it.
+ *
+ * An operation marks its peer after it is sent, and a quiet clears a mark before it sends the
+ * flush. If a sender still finds the old mark, the flush comes later: had the flush been first, the
+ * transport's own ordering of the two sends would have shown the cleared mark. `dirty` counts a
+ * mark until its flush is answered, so another thread's quiet cannot return early. */
+#include "mca/spml/base/private.h"
+
+#include <stdlib.h>
+
+tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx)
+{
+    static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
+
+    /* Pairs with the release below. */
+    tsr_ctx_routes_t *routes = atomic_load_explicit(&ctx->routes, memory_order_acquire);
+    if (TSR_LIKELY(routes))
+        return routes;
+    pthread_mutex_lock(&making);
+    routes = atomic_load_explicit(&ctx->routes, memory_order_relaxed);
+    if (!routes) {
+        const size_t marks = (size_t)tsr_spml_base.job->npes + TSR_SPML_MAX;
+        routes = tsr_calloc(1, sizeof *routes);
+        pthread_mutex_init(&routes->lock, NULL);
+        pthread_mutex_init(&routes->quiet_lock, NULL);
+        routes->marked = tsr_calloc(marks, sizeof *routes->marked);
+        routes->list = tsr_calloc(marks, sizeof *routes->list);
+        routes->flushing = tsr_calloc(marks, sizeof *routes->flushing);
+        atomic_store_explicit(&ctx->routes, routes, memory_order_release);
+    }
+    pthread_mutex_unlock(&making);
+    return routes;
+}
+
+void *tsr_ctx_transport(tsr_ctx_t *ctx, int transport)
+{
+    const tsr_spml_t *const table = tsr_spml_base.tables[transport];
+    if (!table->ctx_create)
+        return NULL;
+    tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
+    void *state = atomic_load_explicit(&routes->transports[transport], memory_order_acquire);
+    if (TSR_LIKELY(state))
+        return state;
+    pthread_mutex_lock(&routes->lock);
+    state = atomic_load_explicit(&routes->transports[transport], memory_order_relaxed);
+    if (!state) {
+        state = table->ctx_create(ctx->is_default);
+        atomic_store_explicit(&routes->transports[transport], state, memory_order_release);
+    }
+    pthread_mutex_unlock(&routes->lock);
+    return state;
+}
+
+static void mark(tsr_ctx_t *ctx, int index)
+{
+    tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
+    /* Pairs with the release below: whoever sees the mark also sees it counted. */
+    if (atomic_load_explicit(&routes->marked[index], memory_order_acquire))
+        return;
+    pthread_mutex_lock(&routes->lock);
+    if (!atomic_load_explicit(&routes->marked[index], memory_order_relaxed)) {
+        routes->list[routes->listed++] = index;
+        atomic_fetch_add(&ctx->dirty, 1);
+        atomic_store_explicit(&routes->marked[index], true, memory_order_release);
+    }
+    pthread_mutex_unlock(&routes->lock);
+}
+
+void tsr_ctx_touch(tsr_ctx_t *ctx, int transport)
+{
+    mark(ctx, tsr_spml_base.job->npes + transport);
+}
+
+void tsr_am_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
+{
+    tsr_spml_of(pe)->send(tsr_ctx_transport(ctx, tsr_spml_base.owner[pe]), pe, message);
+}
+
+static void on_flush(const tsr_am_t *message, const tsr_am_origin_t *origin)
+{
+    tsr_am_t reply = *message;
+    reply.handler = TSR_AM_FLUSHED;
+    /* What the earlier handlers stored is now visible to every PE. */
+    atomic_thread_fence(memory_order_seq_cst);
+    origin->spml->reply(origin, &reply);
+}
+
+static void on_flushed(const tsr_am_t *message, const tsr_am_origin_t *origin)
+{
+    (void)origin;
+    atomic_int *answers;
+    memcpy(&answers, message->header, sizeof answers);
+    atomic_fetch_add_explicit(answers, 1, memory_order_release);
+}
+
+/* Completes the work behind some marks. */
+static void flush(tsr_ctx_t *ctx, const int *marks, int count)
+{
+    const int npes = tsr_spml_base.job->npes;
+    atomic_int answers = 0;
+    const atomic_int *const cookie = &answers;
+    const tsr_am_t request = {TSR_AM_FLUSH, false, &cookie, sizeof cookie, NULL, 0};
+    int asked = 0;
+    for (int i = 0; i < count; i++)
+        if (marks[i] < npes) {
+            tsr_am_send(ctx, marks[i], &request);
+            asked++;
+        }
+    for (int i = 0; i < count; i++)
+        if (marks[i] >= npes)
+            tsr_spml_base.tables[marks[i] - npes]->quiet(tsr_ctx_transport(ctx, marks[i] - npes));
+    /* Pairs with on_flushed, which ran after the handlers of all earlier replies. */
+    for (tsr_wait_t wait = {0}; atomic_load_explicit(&answers, memory_order_acquire) < asked;)
+        tsr_wait_step(&wait);
+}
+
+void tsr_am_request(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
+{
+    tsr_am_send(ctx, pe, message);
+    /* A later store to a mapped peer would overtake the message, and no fence could stop it. */
+    if (tsr_spml_base.segments[TSR_SEGMENT_HEAP].mapped[pe])
+        flush(ctx, &pe, 1);
+    else
+        mark(ctx, pe);
+}
+
+void tsr_spml_quiet_slow(tsr_ctx_t *ctx)
+{
+    tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
+    pthread_mutex_lock(&routes->quiet_lock);
+
+    pthread_mutex_lock(&routes->lock);
+    int *const marks = routes->list;
+    const int count = routes->listed;
+    routes->list = routes->flushing;
+    routes->listed = 0;
+    routes->flushing = marks;
+    for (int i = 0; i < count; i++)
+        atomic_store_explicit(&routes->marked[marks[i]], false, memory_order_relaxed);
+    pthread_mutex_unlock(&routes->lock);
+
+    flush(ctx, marks, count);
+    /* Pairs with the acquire in tsr_spml_quiet. */
+    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)count, memory_order_release);
+    pthread_mutex_unlock(&routes->quiet_lock);
+}
+
+/* Active messages keep their order, and a device orders its own work. If puts take one of those
+ * routes and atomics the other, only completion orders them. */
+void tsr_spml_fence_slow(tsr_ctx_t *ctx)
+{
+    for (int i = 0; i < tsr_spml_base.count; i++) {
+        const tsr_spml_t *const table = tsr_spml_base.tables[i];
+        if (!table->fence)
+            continue;
+        if ((table->put != NULL) != tsr_spml_base.device_atomics)
+            tsr_spml_quiet_slow(ctx);
+        else if (table->put)
+            table->fence(tsr_ctx_transport(ctx, i));
+    }
+}
+
+void tsr_spml_release(tsr_ctx_t *ctx)
+{
+    tsr_spml_quiet(ctx);
+    tsr_ctx_routes_t *const routes = atomic_exchange(&ctx->routes, NULL);
+    if (!routes)
+        return;
+    for (int i = 0; i < tsr_spml_base.count; i++)
+        if (routes->transports[i] && tsr_spml_base.tables[i]->ctx_destroy)
+            tsr_spml_base.tables[i]->ctx_destroy(routes->transports[i]);
+    pthread_mutex_destroy(&routes->lock);
+    pthread_mutex_destroy(&routes->quiet_lock);
+    free(routes->marked);
+    free(routes->list);
+    free(routes->flushing);
+    free(routes);
+}
+
+void tsr_spml_register_completion(void)
+{
+    tsr_am_register(TSR_AM_FLUSH, on_flush);
+    tsr_am_register(TSR_AM_FLUSHED, on_flushed);
+}

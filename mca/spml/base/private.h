@@ -1,0 +1,39 @@
+/* Shared by the files of the spml base. */
+#ifndef MCA_SPML_BASE_PRIVATE_H
+#define MCA_SPML_BASE_PRIVATE_H
+
+#include "mca/spml/base/base.h"
+
+typedef struct tsr_spml_base {
+    const tsr_job_t *job;
+    const tsr_segment_t *segments;
+    int count;
+    tsr_mca_entry_t *entries[TSR_SPML_MAX]; /* the open ones */
+    const tsr_spml_t *tables[TSR_SPML_MAX];
+    uint8_t *owner; /* by PE: an index into those */
+    bool device_atomics;
+} tsr_spml_base_t;
+
+extern tsr_spml_base_t tsr_spml_base;
+
+/* A mark stands for unfinished work: one for each PE's active messages, then one for each
+ * transport's device. */
+typedef struct tsr_ctx_routes {
+    pthread_mutex_t lock; /* guards the list, and the making of transports */
+    _Atomic(void *) transports[TSR_SPML_MAX];
+    atomic_bool *marked;
+    int *list;
+    int listed;
+
+    pthread_mutex_t quiet_lock; /* guards `flushing`, and is held until its marks are complete */
+    int *flushing;
+
+    atomic_size_t requested; /* bytes of gets that have not arrived */
+} tsr_ctx_routes_t;
+
+tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx);
+
+void tsr_spml_register_completion(void);
+void tsr_spml_register_transfers(void);
+
+#endif

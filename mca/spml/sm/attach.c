@@ -1,0 +1,272 @@
+/* Passes the segments' files around a node and maps them.
+ *
+ * Each PE sends its files to the leader, which sends everyone's to each. They go over an abstract
+ * Unix socket, which leaves no file behind and, unlike /proc/PID/fd, works for processes that are
+ * not dumpable. Any user can connect to one, so both ends check who the other is. */
+#include "sm.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define KEY "spml.sm.socket"
+
+enum {
+    FILES_MAX = 2,
+    BATCH = 32
+};
+
+typedef struct member {
+    int pe;
+    int file_count;
+    int files[FILES_MAX]; /* descriptors of the process that holds this record */
+    uint64_t executable;
+    tsr_symm_t inbox;
+    struct {
+        int file; /* index, or -1 */
+        size_t offset;
+        size_t size;
+    } segments[TSR_SEGMENTS_MAX];
+} member_t;
+
+typedef union control {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int) * BATCH * FILES_MAX)];
+} control_t;
+
+typedef struct mapping {
+    void *base;
+    size_t size;
+} mapping_t;
+
+static int listener = -1;
+static mapping_t *mappings;
+static size_t mapping_count;
+
+static void require(bool success, const char *action)
+{
+    if (success)
+        return;
+    const int error = errno;
+    const char *remedy = "Another PE of this node may have ended.";
+    if (error == EMFILE || error == ENFILE)
+        remedy = "Raise `ulimit -n`.";
+    else if (error == ENOMEM)
+        remedy = "Raise `ulimit -v`, or lower SHMEM_SYMMETRIC_SIZE.";
+    else if (error == ECONNREFUSED || error == EACCES)
+        remedy = "A node's PEs must share a user and a network namespace; if they cannot, use "
+                 "--mca spml ucx.";
+    tsr_fatal("spml/sm", "cannot %s: %s.\n%s", action, strerror(error), remedy);
+}
+
+static int new_socket(void)
+{
+    const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    require(fd >= 0, "make a socket");
+    return fd;
+}
+
+static bool same_user(int connection)
+{
+    struct ucred peer;
+    socklen_t length = sizeof peer;
+    const bool same = getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
+                      peer.uid == geteuid();
+    errno = EACCES;
+    return same;
+}
+
+void tsr_sm_listen(const tsr_sm_domain_t *domain)
+{
+    if (domain->count == 1 || domain->pes[0] != tsr_job()->pe)
+        return;
+    /* Binding to no name makes the kernel choose a free abstract one. */
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t length = sizeof address;
+    listener = new_socket();
+    require(bind(listener, (struct sockaddr *)&address, sizeof address.sun_family) == 0 &&
+                listen(listener, domain->count) == 0 &&
+                getsockname(listener, (struct sockaddr *)&address, &length) == 0,
+            "listen for the node's other PEs");
+    tsr_publish(KEY, &address, length);
+}
+
+static void send_members(int connection, member_t *members, int count)
+{
+    control_t control = {0};
+    size_t bytes = 0;
+    for (int i = 0; i < count; i++) {
+        const size_t own = sizeof(int) * (size_t)members[i].file_count;
+        memcpy(CMSG_DATA(&control.header) + bytes, members[i].files, own);
+        bytes += own;
+    }
+    control.header.cmsg_len = CMSG_LEN(bytes);
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    struct iovec data = {members, sizeof *members * (size_t)count};
+    const struct msghdr message = {.msg_iov = &data,
+                                   .msg_iovlen = 1,
+                                   .msg_control = &control,
+                                   .msg_controllen = CMSG_SPACE(bytes)};
+    /* A user may have only so many descriptors in transit. */
+    while (sendmsg(connection, &message, MSG_NOSIGNAL) < 0) {
+        require(errno == EINTR || errno == ETOOMANYREFS, "pass memory to another PE");
+        usleep(100);
+    }
+}
+
+/* Returns how many came, at most `room`. */
+static int receive_members(int connection, member_t *members, int room)
+{
+    control_t control = {0};
+    struct iovec data = {members, sizeof *members * (size_t)room};
+    struct msghdr message = {.msg_iov = &data,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    const ssize_t bytes = TEMP_FAILURE_RETRY(recvmsg(connection, &message, MSG_CMSG_CLOEXEC));
+    if (bytes >= 0)
+        errno = message.msg_flags & MSG_CTRUNC ? EMFILE : ECONNRESET;
+    require(bytes > 0 && !(message.msg_flags & MSG_CTRUNC), "receive another PE's memory");
+
+    const int count = (int)((size_t)bytes / sizeof *members);
+    const unsigned char *files = CMSG_DATA(&control.header);
+    for (int i = 0; i < count; i++) {
+        const size_t own = sizeof(int) * (size_t)members[i].file_count;
+        memcpy(members[i].files, files, own);
+        files += own;
+    }
+    return count;
+}
+
+static void describe_self(member_t *self, const void *inbox)
+{
+    memset(self, 0, sizeof *self);
+    self->pe = tsr_job()->pe;
+    self->executable = tsr_executable_id();
+    tsr_symm_find(inbox, 1, &self->inbox);
+    for (int i = 0; i < TSR_SEGMENTS_MAX; i++) {
+        const tsr_segment_t *const segment = tsr_segment(i);
+        self->segments[i].file = -1;
+        if (!segment || segment->fd < 0)
+            continue;
+        int file = 0;
+        while (file < self->file_count && self->files[file] != segment->fd)
+            file++;
+        if (file == FILES_MAX)
+            continue;
+        if (file == self->file_count)
+            self->files[self->file_count++] = segment->fd;
+        self->segments[i].file = file;
+        self->segments[i].offset = segment->offset;
+        self->segments[i].size = segment->size;
+    }
+}
+
+/* Maps what a member offers, and closes its files. */
+static void map_member(const member_t *member, void **inboxes)
+{
+    const bool same_program = member->executable == tsr_executable_id();
+    const tsr_segment_t *segment;
+    for (int i = 0; (segment = tsr_segment(i)) && (same_program || i < TSR_SEGMENT_STATIC); i++) {
+        if (member->segments[i].file < 0 || segment->mapped[member->pe])
+            continue;
+        /* The heap ends up as small as the smallest reservation. */
+        const size_t size = tsr_min(segment->size, member->segments[i].size);
+        void *const base =
+            mmap(NULL, size, segment->read_only ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED,
+                 member->files[member->segments[i].file], (off_t)member->segments[i].offset);
+        require(base != MAP_FAILED, "map another PE's memory");
+        madvise(base, size, MADV_DONTDUMP);
+        segment->mapped[member->pe] = base;
+        mappings[mapping_count++] = (mapping_t){base, size};
+    }
+    inboxes[member->pe] = tsr_symm_ptr(member->inbox, member->pe);
+    for (int i = 0; i < member->file_count; i++)
+        close(member->files[i]);
+}
+
+static void lead(int count, const member_t *self, void **inboxes)
+{
+    member_t *const members = tsr_calloc((size_t)count, sizeof *members);
+    int *const connections = tsr_calloc((size_t)count, sizeof *connections);
+    members[0] = *self;
+    for (int joined = 1; joined < count;) {
+        const int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+        require(connection >= 0, "accept a PE of this node");
+        if (!same_user(connection)) {
+            close(connection);
+            continue;
+        }
+        receive_members(connection, &members[joined], 1);
+        connections[joined++] = connection;
+    }
+    close(listener);
+    listener = -1;
+
+    for (int i = 1; i < count; i++) {
+        for (int first = 0; first < count; first += BATCH)
+            send_members(connections[i], members + first,
+                         count - first < BATCH ? count - first : BATCH);
+        close(connections[i]);
+    }
+    for (int i = 1; i < count; i++)
+        map_member(&members[i], inboxes);
+    free(connections);
+    free(members);
+}
+
+static void follow(const tsr_sm_domain_t *domain, member_t *self, void **inboxes)
+{
+    size_t length;
+    struct sockaddr *const address = tsr_lookup(domain->pes[0], KEY, &length);
+    const int connection = new_socket();
+    require(TEMP_FAILURE_RETRY(connect(connection, address, (socklen_t)length)) == 0 &&
+                same_user(connection),
+            "reach the node's first PE");
+    free(address);
+
+    send_members(connection, self, 1);
+    for (int seen = 0; seen < domain->count;) {
+        member_t batch[BATCH];
+        const int count = receive_members(connection, batch, BATCH);
+        for (int i = 0; i < count; i++)
+            map_member(&batch[i], inboxes);
+        seen += count;
+    }
+    close(connection);
+}
+
+void tsr_sm_attach(const tsr_sm_domain_t *domain, void *own_inbox, void **inboxes)
+{
+    inboxes[tsr_job()->pe] = own_inbox;
+    if (domain->count == 1)
+        return;
+    mappings = tsr_calloc((size_t)domain->count * TSR_SEGMENTS_MAX, sizeof *mappings);
+    member_t self;
+    describe_self(&self, own_inbox);
+
+    /* For a moment the leader holds three descriptors for each PE. */
+    struct rlimit before;
+    getrlimit(RLIMIT_NOFILE, &before);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){before.rlim_max, before.rlim_max});
+    if (listener >= 0)
+        lead(domain->count, &self, inboxes);
+    else
+        follow(domain, &self, inboxes);
+    setrlimit(RLIMIT_NOFILE, &before);
+}
+
+void tsr_sm_detach(void)
+{
+    for (size_t i = 0; i < mapping_count; i++)
+        munmap(mappings[i].base, mappings[i].size);
+    free(mappings);
+    mappings = NULL;
+    mapping_count = 0;
+}

@@ -1,0 +1,149 @@
+/* Waiting: spin, then yield, then sleep.
+ *
+ * Yielding hands over in a third of the time of a futex when the processor's other users are
+ * waiting too, but gives a whole time slice to one that computes. So a slow yield bans yielding,
+ * for longer each time that the next try is slow as well.
+ *
+ * A sleeper sets the low bit of its PE's bell, checks its condition once more, and sleeps on that
+ * value. A waker that sees the bit raises the word, which clears it. The waker does not fence
+ * between its own store and the bell's load, since that would slow every barrier, and a plain put
+ * rings no bell at all. Sleeps are therefore timed, at a small share of the wait so far. */
+#include "opal/wait.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Nanoseconds. */
+enum {
+    SPIN_TIME = 20000,
+    YIELD_TIME = 5000000,
+    SLOW_YIELD = 500000,
+    TURN_TIME = 10000, /* what each process that shares the processor may add to a yield */
+    BAN_MIN = 1000000,
+    BAN_MAX = 1000000000,
+    NAP_MIN = 20000,
+    NAP_MAX = 2000000,
+};
+
+enum {
+    STEPS_PER_CLOCK = 32,
+    NAP_SHARE = 16,
+    QUICK_YIELDS = 32
+};
+enum {
+    SPINNING,
+    YIELDING,
+    SLEEPING
+};
+
+static tsr_wait_setup_t setup;
+
+/* Hints that threads share; a lost update does no harm. */
+static _Atomic uint64_t banned_until;
+static _Atomic uint64_t ban;
+static atomic_uint quick_yields;
+
+void tsr_wait_setup(const tsr_wait_setup_t *new_setup)
+{
+    setup = *new_setup;
+}
+
+static inline void relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* Returns the time afterwards. */
+static uint64_t timed_yield(uint64_t before)
+{
+    sched_yield();
+    const uint64_t after = tsr_now();
+    const unsigned quick = atomic_load_explicit(&quick_yields, memory_order_relaxed);
+    if (after - before < SLOW_YIELD + (uint64_t)setup.sharers * TURN_TIME) {
+        if (quick < QUICK_YIELDS)
+            atomic_store_explicit(&quick_yields, quick + 1, memory_order_relaxed);
+        return after;
+    }
+    const uint64_t last = atomic_load_explicit(&ban, memory_order_relaxed);
+    const uint64_t next = quick < QUICK_YIELDS && last ? tsr_min(4 * last, BAN_MAX) : BAN_MIN;
+    atomic_store_explicit(&ban, next, memory_order_relaxed);
+    atomic_store_explicit(&banned_until, after + next, memory_order_relaxed);
+    atomic_store_explicit(&quick_yields, 0, memory_order_relaxed);
+    return after;
+}
+
+/* Two steps, so that the caller checks its condition between them. */
+static void sleep_step(tsr_wait_t *wait)
+{
+    _Atomic uint32_t *const bell = (_Atomic uint32_t *)setup.bells[setup.self];
+    if (!wait->ticket) {
+        wait->ticket = atomic_fetch_or(bell, 1) | 1;
+        atomic_thread_fence(memory_order_seq_cst);
+        return;
+    }
+    const uint64_t share = (tsr_now() - wait->since) / NAP_SHARE;
+    const uint64_t nap = tsr_min(tsr_max(share, NAP_MIN), (uint64_t)NAP_MAX * setup.sharers);
+    const struct timespec timeout = {(time_t)(nap / 1000000000), (long)(nap % 1000000000)};
+    setup.rest();
+    syscall(SYS_futex, bell, FUTEX_WAIT, wait->ticket, &timeout, NULL, 0);
+    wait->ticket = 0;
+    setup.stalled();
+}
+
+void tsr_wait_step(tsr_wait_t *wait)
+{
+    uint64_t *const phase = &wait->state[0];
+    uint64_t *const now = &wait->state[1];
+    if (setup.progress()) {
+        *wait = (tsr_wait_t){0};
+        return;
+    }
+
+    if (*phase == SPINNING) {
+        if (setup.sharers == 1 && ++wait->steps % STEPS_PER_CLOCK != 0) {
+            relax();
+            return;
+        }
+        *now = tsr_now();
+        if (!wait->since)
+            wait->since = *now;
+        if (setup.sharers == 1 && *now - wait->since < SPIN_TIME)
+            return;
+        *phase = YIELDING;
+    }
+    if (*phase == YIELDING) {
+        if (*now - wait->since < YIELD_TIME &&
+            *now >= atomic_load_explicit(&banned_until, memory_order_relaxed)) {
+            *now = timed_yield(*now);
+            return;
+        }
+        *phase = SLEEPING;
+    }
+    sleep_step(wait);
+}
+
+void tsr_wait_poll(void)
+{
+    if (!setup.progress() && setup.sharers > 1 &&
+        tsr_now() >= atomic_load_explicit(&banned_until, memory_order_relaxed))
+        timed_yield(tsr_now());
+}
+
+void tsr_wake(int pe)
+{
+    _Atomic uint32_t *const bell = (_Atomic uint32_t *)setup.bells[pe];
+    if (!bell)
+        return;
+    uint32_t seen = atomic_load_explicit(bell, memory_order_relaxed);
+    if (TSR_UNLIKELY(seen & 1) && atomic_compare_exchange_strong(bell, &seen, seen + 1))
+        syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}

@@ -1,0 +1,23 @@
+/* The core's side of <tessera/wait.h>. */
+#ifndef OPAL_WAIT_H
+#define OPAL_WAIT_H
+
+#include <tessera/wait.h>
+
+typedef struct tsr_wait_setup {
+    int self;
+    char *const *bells;     /* by PE: a zeroed, shared cache line, or NULL */
+    int sharers;            /* processes for each processor, rounded up */
+    bool (*progress)(void); /* returns whether anything happened */
+    void (*rest)(void);     /* before sleeping */
+    void (*stalled)(void);  /* after sleeping: a chance to see that the wait cannot end */
+} tsr_wait_setup_t;
+
+/* While no other thread waits. */
+void tsr_wait_setup(const tsr_wait_setup_t *setup);
+
+/* For a test that failed: programs call those in loops, so it drives progress and lets others run.
+ */
+void tsr_wait_poll(void);
+
+#endif

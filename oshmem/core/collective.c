@@ -1,0 +1,156 @@
+#include "oshmem/core/collective.h"
+
+#include "oshmem/core/active_set.h"
+#include "oshmem/core/farewell.h"
+#include "oshmem/core/rma.h"
+#include "oshmem/core/team.h"
+
+/* Finds the group, and notes a call on the world. */
+TSR_INLINE tsr_group_t *enter(const char *routine, const tsr_members_t *members, bool idle)
+{
+    tsr_group_t *const group = members->active_set ? tsr_active_set(routine, members, idle)
+                                                   : tsr_team_group(routine, members->team);
+    if (group == tsr_world)
+        tsr_world_call_begins(routine);
+    return group;
+}
+
+static size_t checked_bytes(const char *routine, size_t count, size_t width)
+{
+    if (TSR_UNLIKELY(count > PTRDIFF_MAX))
+        tsr_fatal(routine, "the count is %td.\nIt must not be negative.", (ptrdiff_t)count);
+    return tsr_bytes(count, width);
+}
+
+TSR_INLINE void check(const char *routine, const char *argument, const void *address, size_t bytes,
+                      tsr_access_t access)
+{
+    char *own;
+    if (bytes && !tsr_translate(address, bytes, tsr_state.job.pe, tsr_state.npes, &own))
+        tsr_symm_check(routine, argument, address, bytes, access);
+}
+
+static int run(tsr_group_t *group, const tsr_coll_t *call)
+{
+    tsr_scoll_run(group, call);
+    return 0;
+}
+
+int tsr_api_sync(const char *routine, const tsr_members_t *members)
+{
+    return run(enter(routine, members, false),
+               &(tsr_coll_t){.op = TSR_COLL_SYNC, .routine = routine});
+}
+
+int tsr_api_barrier(const char *routine, const tsr_members_t *members)
+{
+    tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
+    return tsr_api_sync(routine, members);
+}
+
+#define CALL(operation)                                                                            \
+    .op = (operation), .routine = routine, .dest = dest, .source = source, .count = count,         \
+    .width = width
+
+int tsr_api_broadcast(const char *routine, const tsr_members_t *members, void *dest,
+                      const void *source, size_t count, size_t width, int root)
+{
+    const size_t bytes = checked_bytes(routine, count, width);
+    tsr_group_t *const group = enter(routine, members, count == 0);
+    if (root < 0 || root >= group->size)
+        tsr_fatal(routine,
+                  "PE_root %d is out of range: the %s has %d PEs.\n"
+                  "The root is counted within it, from 0.",
+                  root, members->active_set ? "active set" : "team", group->size);
+    if (group->rank == root)
+        check(routine, "source", source, bytes, TSR_READ);
+    if (group->rank != root || !members->active_set)
+        check(routine, "dest", dest, bytes, TSR_WRITE);
+    return run(group, &(tsr_coll_t){CALL(TSR_COLL_BROADCAST), .root = root,
+                                    .skip_root = members->active_set});
+}
+
+int tsr_api_collect(const char *routine, const tsr_members_t *members, void *dest,
+                    const void *source, size_t count, size_t width)
+{
+    const size_t bytes = checked_bytes(routine, count, width);
+    tsr_group_t *const group = enter(routine, members, count == 0);
+    check(routine, "source", source, bytes, TSR_READ);
+    return run(group, &(tsr_coll_t){CALL(TSR_COLL_COLLECT)});
+}
+
+int tsr_api_fcollect(const char *routine, const tsr_members_t *members, void *dest,
+                     const void *source, size_t count, size_t width)
+{
+    const size_t bytes = checked_bytes(routine, count, width);
+    tsr_group_t *const group = enter(routine, members, count == 0);
+    check(routine, "source", source, bytes, TSR_READ);
+    check(routine, "dest", dest, tsr_bytes(bytes, (size_t)group->size), TSR_WRITE);
+    return run(group, &(tsr_coll_t){CALL(TSR_COLL_FCOLLECT)});
+}
+
+int tsr_api_alltoall(const char *routine, const tsr_members_t *members, void *dest,
+                     const void *source, ptrdiff_t dest_stride, ptrdiff_t source_stride,
+                     size_t count, size_t width)
+{
+    checked_bytes(routine, count, width);
+    tsr_group_t *const group = enter(routine, members, count == 0);
+    if (count == 0) {
+        dest_stride = source_stride = 1;
+    } else {
+        const size_t total = tsr_bytes(count, (size_t)group->size);
+        tsr_check_strides(routine, dest_stride, source_stride, 1);
+        check(routine, "source", source, tsr_strided_extent(total, (size_t)source_stride, 1, width),
+              TSR_READ);
+        check(routine, "dest", dest, tsr_strided_extent(total, (size_t)dest_stride, 1, width),
+              TSR_WRITE);
+    }
+    return run(group, &(tsr_coll_t){CALL(TSR_COLL_ALLTOALL), .dest_stride = dest_stride,
+                                    .source_stride = source_stride});
+}
+
+static int combine(const tsr_members_t *members, tsr_coll_t *call)
+{
+    const size_t bytes = checked_bytes(call->routine, call->count, call->width);
+    tsr_group_t *const group = enter(call->routine, members, bytes == 0);
+    check(call->routine, "source", call->source, bytes, TSR_READ);
+    check(call->routine, "dest", call->dest, bytes, TSR_WRITE);
+    const uintptr_t to = (uintptr_t)call->dest;
+    const uintptr_t from = (uintptr_t)call->source;
+    if (TSR_UNLIKELY(to != from && (to - from < bytes || from - to < bytes)))
+        tsr_fatal(call->routine,
+                  "dest %p and source %p overlap within their %zu bytes.\n"
+                  "They must be the same array, or apart.",
+                  call->dest, call->source, bytes);
+    call->combine = tsr_combiner(call->type, call->reduction);
+    return run(group, call);
+}
+
+int tsr_api_reduce(const char *routine, const tsr_members_t *members, void *dest,
+                   const void *source, size_t count, size_t width, tsr_type_t type,
+                   tsr_operator_t reduction)
+{
+    return combine(members,
+                   &(tsr_coll_t){CALL(TSR_COLL_REDUCE), .type = type, .reduction = reduction});
+}
+
+int tsr_api_scan(const char *routine, const tsr_members_t *members, void *dest, const void *source,
+                 size_t count, size_t width, tsr_type_t type, bool exclusive)
+{
+    return combine(members, &(tsr_coll_t){CALL(TSR_COLL_SCAN), .type = type, .reduction = TSR_SUM,
+                                          .exclusive = exclusive});
+}
+
+void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction)
+{
+    run(group, &(tsr_coll_t){.op = TSR_COLL_REDUCE,
+                             .routine = "tessera",
+                             .dest = words,
+                             .source = words,
+                             .count = count,
+                             .width = sizeof *words,
+                             .local_buffers = true,
+                             .type = TSR_UINT64,
+                             .reduction = reduction,
+                             .combine = tsr_combiner(TSR_UINT64, reduction)});
+}

@@ -1,0 +1,40 @@
+#include "oshmem/core/frameworks.h"
+
+#include "mca/atomic/base/base.h"
+#include "mca/memheap/base/base.h"
+#include "mca/scoll/base/base.h"
+#include "mca/spml/base/base.h"
+
+tsr_settings_t tsr_settings;
+
+tsr_framework_t *const tsr_frameworks[] = {&tsr_spml_framework, &tsr_atomic_framework,
+                                           &tsr_scoll_framework, &tsr_memheap_framework, NULL};
+
+static const tsr_param_t params[] = {
+    {.name = "remap_static",
+     .type = TSR_PARAM_BOOL,
+     .value = &tsr_settings.remap_static,
+     .initial = "true",
+     .help = "Share global and static variables with the node's other PEs; if not, they are "
+             "reached by messages, far more slowly"},
+    {.name = "max_teams",
+     .type = TSR_PARAM_INT,
+     .value = &tsr_settings.max_teams,
+     .initial = "4096",
+     .help = "How many teams of its own making a PE can belong to at once",
+     .min = 0,
+     .max = 1 << 20},
+    {.name = "work_size",
+     .type = TSR_PARAM_SIZE,
+     .value = &tsr_settings.work_size,
+     .initial = "128m",
+     .help = "Address space for the flags and buffers of components; groups that find none left "
+             "use slower collectives",
+     .job_wide = true},
+    {0},
+};
+
+void tsr_settings_read(void)
+{
+    tsr_mca_register("oshmem", params);
+}

@@ -1,0 +1,162 @@
+#include "oshmem/core/heap.h"
+
+#include "mca/memheap/base/base.h"
+#include "oshmem/core/collective.h"
+#include "oshmem/core/segment.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    DUMP_STEP = 2 << 20,
+    SPARSE_FROM = 256 << 20, /* blocks this large get their zeros, and give back their memory, by
+                                holes in the file; smaller ones are cheaper to keep mapped */
+};
+
+/* These calls are collectives on the world, so one thread at a time makes them. */
+static void *allocator;
+static size_t dumped; /* core dumps hold the heap up to here */
+
+static const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
+
+void tsr_heap_start(size_t capacity)
+{
+    allocator = tsr_memheap->create(capacity);
+    dumped = 0;
+}
+
+void tsr_heap_stop(void)
+{
+    tsr_memheap->destroy(allocator);
+    allocator = NULL;
+}
+
+static void barrier(const char *routine)
+{
+    tsr_api_barrier(routine, TSR_TEAM(SHMEM_TEAM_WORLD));
+}
+
+static void *use(size_t offset, size_t size)
+{
+    if (offset + size > dumped) {
+        dumped = tsr_min(tsr_round_up(offset + size, DUMP_STEP), heap->size);
+        madvise(heap->base, dumped, MADV_DODUMP);
+    }
+    return heap->base + offset;
+}
+
+static void *take(size_t size, size_t alignment)
+{
+    size_t offset;
+    if (size > heap->size || !tsr_memheap->alloc(allocator, size, alignment, &offset))
+        return NULL;
+    return use(offset, size);
+}
+
+/* Returns whether the block is now zeros. */
+static bool punch(char *block, size_t size)
+{
+    if (size < SPARSE_FROM)
+        return false;
+    const size_t page = (size_t)getpagesize();
+    const size_t head = tsr_round_up((uintptr_t)block, page) - (uintptr_t)block;
+    const size_t tail = (size - head) % page;
+    memset(block, 0, head);
+    memset(block + size - tail, 0, tail);
+    return madvise(block + head, size - head - tail, MADV_REMOVE) == 0;
+}
+
+static void give_back(char *block, size_t size)
+{
+    punch(block, size);
+    tsr_memheap->free(allocator, (size_t)(block - heap->base));
+}
+
+static size_t size_of_live_block(const char *routine, const void *block)
+{
+    const size_t offset = (uintptr_t)block - (uintptr_t)heap->base;
+    if (offset >= heap->size)
+        tsr_fatal(routine,
+                  "%p is not on the symmetric heap.\n"
+                  "Pass a block from shmem_malloc, shmem_calloc, shmem_align or shmem_realloc.",
+                  block);
+    const size_t size = tsr_memheap->size_of(allocator, offset);
+    if (!size)
+        tsr_fatal(routine,
+                  "%p is not an allocated block: a double free, or a pointer into a block.\n"
+                  "Free each block once, by the address that its allocation returned.",
+                  block);
+    return size;
+}
+
+void *tsr_api_align(const char *routine, size_t alignment, size_t size)
+{
+    tsr_require_running(routine);
+    if (size == 0)
+        return NULL;
+    if (alignment == 0 || (alignment & (alignment - 1)))
+        tsr_fatal(routine, "the alignment %zu is not a power of two.", alignment);
+    void *const block = alignment <= tsr_heap_alignment(heap->size)
+                            ? take(size, tsr_max(alignment, TSR_MEMHEAP_GRAIN))
+                            : NULL;
+    barrier(routine);
+    return block;
+}
+
+void *tsr_api_malloc(const char *routine, size_t size)
+{
+    return tsr_api_align(routine, TSR_MEMHEAP_GRAIN, size);
+}
+
+void *tsr_api_calloc(const char *routine, size_t count, size_t size)
+{
+    tsr_require_running(routine);
+    const size_t bytes = tsr_bytes(count, size);
+    if (bytes == 0)
+        return NULL;
+    void *const block = take(bytes, TSR_MEMHEAP_GRAIN);
+    if (block && !punch(block, bytes))
+        memset(block, 0, bytes);
+    barrier(routine);
+    return block;
+}
+
+void tsr_api_free(const char *routine, void *block)
+{
+    if (!block)
+        return;
+    tsr_require_running(routine);
+    const size_t size = size_of_live_block(routine, block);
+    barrier(routine);
+    give_back(block, size);
+}
+
+void *tsr_api_realloc(const char *routine, void *block, size_t size)
+{
+    if (!block)
+        return tsr_api_malloc(routine, size);
+    if (size == 0) {
+        tsr_api_free(routine, block);
+        return NULL;
+    }
+    tsr_require_running(routine);
+    const size_t old_size = size_of_live_block(routine, block);
+    const size_t offset = (size_t)((char *)block - heap->base);
+    barrier(routine);
+
+    void *result;
+    if (size <= heap->size && tsr_memheap->resize(allocator, offset, size)) {
+        result = use(offset, size);
+    } else if (size <= old_size) {
+        result = block;
+    } else {
+        result = take(size, TSR_MEMHEAP_GRAIN);
+        if (result) {
+            memcpy(result, block, old_size);
+            give_back(block, old_size);
+        }
+    }
+    barrier(routine);
+    return result;
+}

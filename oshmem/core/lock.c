@@ -1,0 +1,122 @@
+/* A queue lock (Mellor-Crummey and Scott, 1991): first come, first served, and each PE waits on
+ * its own memory. The program's long is two 32-bit words:
+ *
+ *     tail   on the lock's home PE only: the last PE in the queue, plus 1
+ *     node   on each PE: the next in the queue, plus 1, and the two flags below
+ *
+ * Both are 0 again when nobody wants the lock. All updates are sequentially consistent atomics, so
+ * a holder's quiet and hand-over come before what the next holder does after its acquiring load. */
+#include "oshmem/core/lock.h"
+
+#include "opal/wait.h"
+#include "oshmem/core/amo.h"
+
+_Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock is two words");
+
+#define QUEUED 0x80000000U /* a thread of this PE holds the lock or waits for it */
+#define GRANTED 0x40000000U
+#define NEXT 0x3fffffffU
+
+typedef struct lock {
+    tsr_symm_t tail;
+    tsr_symm_t node;
+    const uint32_t *own_node;
+    int home;
+    uint32_t self;
+} lock_t;
+
+static lock_t find(const char *routine, const long *address)
+{
+    const int self = tsr_state.job.pe;
+    const tsr_symm_t place = tsr_check_word(routine, SHMEM_CTX_DEFAULT, "lock", address,
+                                            sizeof *address, self, TSR_WRITE)
+                                 .place;
+    const int home = (int)((uint32_t)(place / sizeof *address) % tsr_state.npes);
+    tsr_check_target(routine, SHMEM_CTX_DEFAULT, "lock", address, sizeof *address, home, TSR_WRITE);
+    return (lock_t){place, place + sizeof(uint32_t), (const uint32_t *)address + 1, home,
+                    (uint32_t)self + 1};
+}
+
+static uint32_t update(tsr_symm_t word, int pe, tsr_amo_op_t op, uint32_t value, uint32_t compare)
+{
+    const tsr_amo_t amo = {op, sizeof value, word, value, compare, true};
+    return (uint32_t)tsr_amo_run(&tsr_default_context.routes, &amo, pe, TSR_AMO_BLOCKING, NULL);
+}
+
+static void notify(const lock_t *lock, uint32_t member, uint32_t bits)
+{
+    const tsr_amo_t amo = {TSR_AMO_OR, sizeof bits, lock->node, bits, 0, true};
+    tsr_amo_run(&tsr_default_context.routes, &amo, (int)member - 1, TSR_AMO_POSTED, NULL);
+    tsr_wake((int)member - 1);
+}
+
+static uint32_t await(const lock_t *lock, uint32_t bits)
+{
+    uint32_t node;
+    for (tsr_wait_t wait = {0};
+         !((node = __atomic_load_n(lock->own_node, __ATOMIC_ACQUIRE)) & bits);)
+        tsr_wait_step(&wait);
+    return node & bits;
+}
+
+/* A PE has one place in the queue, which its threads take in turn. */
+static bool claim_node(const char *routine, const lock_t *lock)
+{
+    const uint32_t node = update(lock->node, tsr_state.job.pe, TSR_AMO_COMPARE_SWAP, QUEUED, 0);
+    if (node && !(node & QUEUED))
+        tsr_fatal(routine,
+                  "the lock holds a value that no lock has.\nSet it to 0 on all PEs first.");
+    return node == 0;
+}
+
+static void release_node(const lock_t *lock)
+{
+    update(lock->node, tsr_state.job.pe, TSR_AMO_SWAP, 0, 0);
+}
+
+void tsr_api_set_lock(const char *routine, long *address)
+{
+    const lock_t lock = find(routine, address);
+    for (tsr_wait_t wait = {0}; !claim_node(routine, &lock); tsr_wait_step(&wait))
+        if (!tsr_state.job.threaded)
+            tsr_fatal(routine,
+                      "this PE already holds the lock %p, or it did not start as 0.\n"
+                      "Locks are not recursive: call shmem_clear_lock first.",
+                      (void *)address);
+    const uint32_t ahead = update(lock.tail, lock.home, TSR_AMO_SWAP, lock.self, 0);
+    if (ahead > tsr_state.npes || ahead == lock.self)
+        tsr_fatal(routine, "the lock %p did not start as 0.\nSet it to 0 on all PEs first.",
+                  (void *)address);
+    if (ahead) {
+        notify(&lock, ahead, lock.self);
+        await(&lock, GRANTED);
+    }
+}
+
+int tsr_api_test_lock(const char *routine, long *address)
+{
+    const lock_t lock = find(routine, address);
+    if (claim_node(routine, &lock)) {
+        if (update(lock.tail, lock.home, TSR_AMO_COMPARE_SWAP, lock.self, 0) == 0)
+            return 0;
+        release_node(&lock);
+    }
+    tsr_wait_poll();
+    return 1;
+}
+
+void tsr_api_clear_lock(const char *routine, long *address)
+{
+    const lock_t lock = find(routine, address);
+    tsr_quiet();
+    const uint32_t node = __atomic_load_n(lock.own_node, __ATOMIC_ACQUIRE);
+    if (!(node & QUEUED))
+        tsr_fatal(routine, "this PE does not hold the lock %p.\nCall shmem_set_lock first.",
+                  (void *)address);
+    uint32_t next = node & NEXT;
+    if (!next && update(lock.tail, lock.home, TSR_AMO_COMPARE_SWAP, 0, lock.self) != lock.self)
+        next = await(&lock, NEXT);
+    release_node(&lock);
+    if (next)
+        notify(&lock, next, GRANTED);
+}
