@@ -55,10 +55,10 @@ static struct rules {
 } rules;
 
 /* FNV-1a, over what the rules mean rather than how they are written. */
-static void digest(const void *data, size_t bytes)
+static void digest(uint64_t value)
 {
-    for (size_t i = 0; i < bytes; i++)
-        rules.digest = (rules.digest ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
+    for (int shift = 0; shift < 64; shift += 8)
+        rules.digest = (rules.digest ^ (value >> shift & 0xff)) * UINT64_C(0x100000001b3);
 }
 
 static bool parse_count(const char *text, size_t *count)
@@ -174,8 +174,10 @@ static void add_rule(const char *where, char *const fields[FIELDS])
 
     const size_t numbers[] = {op,         rule.pes.low,    rule.pes.high,   rule.bytes.low,
                               rule.place, rule.bytes.high, rule.way->module};
-    digest(numbers, sizeof numbers);
-    digest(rule.way->candidate.algorithm, strlen(rule.way->candidate.algorithm));
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        digest(numbers[i]);
+    for (const char *c = rule.way->candidate.algorithm; *c; c++)
+        digest((unsigned char)*c);
 }
 
 static void read_line(char *text, const char *path, int number, void *unused)
