@@ -13,7 +13,8 @@ static void require(pmix_status_t status, const char *what)
 {
     if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
         fprintf(stderr, "%s: %s\n", what, PMIx_Error_string(status));
-        _exit(99);
+        PMIx_Abort(1, "error", NULL, 0);
+        _exit(1);
     }
 }
 

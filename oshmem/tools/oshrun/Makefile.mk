@@ -19,6 +19,8 @@ oshrun_SOURCES = \
     oshmem/tools/oshrun/output.h \
     oshmem/tools/oshrun/server.c \
     oshmem/tools/oshrun/server.h \
+    oshmem/tools/oshrun/service.c \
+    oshmem/tools/oshrun/service.h \
     oshmem/tools/oshrun/settings.c \
     oshmem/tools/oshrun/settings.h \
     oshmem/tools/oshrun/spawn.c \

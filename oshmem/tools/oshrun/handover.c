@@ -89,7 +89,7 @@ static char *find_launcher(const struct options *options, bool has_hosts)
     return path;
 }
 
-void handover(const struct options *options, const struct words *host_names)
+void handover(const struct options *options, const struct hosts *hosts)
 {
     const char *earlier = getenv(HANDED_OVER);
     if (earlier)
@@ -98,14 +98,14 @@ void handover(const struct options *options, const struct words *host_names)
             "launcher with --launcher; inside a job, use --host localhost.",
             earlier);
     char *path = options->launcher ? find_named(options->launcher)
-                                   : find_launcher(options, host_names->count > 0);
+                                   : find_launcher(options, hosts->names.count > 0);
     setenv(HANDED_OVER, path, 1);
 
     /* Open MPI takes a full path here for --prefix, so give it the name that a user would type. */
     struct words command = {0};
     words_add(&command, "%s", options->launcher ? options->launcher : basename(path));
     if (strstr(basename(path), "srun"))
-        translate_for_srun(&command, options, host_names);
+        translate_for_srun(&command, options, hosts);
     else if (strstr(basename(path), "prterun"))
         translate_for_mpirun(&command, options, DIALECT_PRTERUN);
     else

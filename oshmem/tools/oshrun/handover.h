@@ -2,12 +2,13 @@
 #ifndef OSHRUN_HANDOVER_H
 #define OSHRUN_HANDOVER_H
 
+#include "hosts.h"
 #include "options.h"
 
 /* Whether we are in a Slurm allocation of several nodes. */
 bool handover_in_allocation(void);
 
-/* Finds a launcher and executes it. `host_names` is empty if Slurm chooses the hosts. */
-_Noreturn void handover(const struct options *options, const struct words *host_names);
+/* Finds a launcher and executes it. `hosts` is empty if Slurm chooses the hosts. */
+_Noreturn void handover(const struct options *options, const struct hosts *hosts);
 
 #endif

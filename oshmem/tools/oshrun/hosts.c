@@ -54,13 +54,14 @@ static void add_slots(struct hosts *hosts, int slots)
         hosts->slots += slots ? slots : 1;
 }
 
-/* Reads HOST [slots=N] [KEY=VALUE]... and adds its clean form to `lines`. */
-static void read_line(struct hosts *hosts, const char *where, const char *line, struct words *lines)
+/* Reads HOST [slots=N] [KEY=VALUE]... and adds its clean form to `lines`. Returns whether the
+ * line began with that form. */
+static bool read_line(struct hosts *hosts, const char *where, const char *line, struct words *lines)
 {
     struct words fields = {0};
     words_split(&fields, line, " \t=");
     if (fields.count == 0)
-        return;
+        return true;
     if (fields.count % 2 == 0)
         die(STATUS_USAGE, "%s: cannot read '%.200s'. Write one host a line, as in: node1 slots=4",
             where, line);
@@ -82,9 +83,12 @@ static void read_line(struct hosts *hosts, const char *where, const char *line, 
 
     char *joined = words_join(&clean, ' ');
     words_add(lines, "%s", joined);
+    size_t length = strlen(joined);
+    bool was_clean = strncmp(line, joined, length) == 0 && line[length] != ':';
     free(joined);
     words_free(&clean);
     words_free(&fields);
+    return was_clean;
 }
 
 static char *read_text(const char *name)
@@ -121,7 +125,7 @@ static void read_hostfile(struct hosts *hosts, struct program *program)
     char *text = read_text(program->hostfile);
     struct stat file;
     bool usable = stat(program->hostfile, &file) == 0 && S_ISREG(file.st_mode) &&
-                  !strpbrk(text, "\r\xef:") && !strstr(text, "Slots") && !strstr(text, "SLOTS");
+                  !strchr(text, '\r') && !starts_with(text, mark);
 
     struct words lines = {0};
     char *line = text + (starts_with(text, mark) ? strlen(mark) : 0);
@@ -131,7 +135,7 @@ static void read_hostfile(struct hosts *hosts, struct program *program)
         line[strcspn(line, "#\r\n")] = '\0';
         char where[PATH_MAX + 32];
         (void)snprintf(where, sizeof where, "%s, line %d", program->hostfile, number);
-        read_line(hosts, where, line, &lines);
+        usable &= read_line(hosts, where, line, &lines);
         line = next;
     }
     if (lines.count == 0)

@@ -40,6 +40,7 @@ enum cause {
     CAUSE_NO_INIT,
     CAUSE_INTERRUPT,
     CAUSE_TIMEOUT,
+    CAUSE_SERVER,
 };
 
 struct pe {
@@ -152,13 +153,15 @@ static void take_exit(int number, int status)
     struct pe *pe = &job.pes[number];
     pe->exited = true;
     job.running--;
-    if (WIFSIGNALED(status)) {
-        /* Its peers can notice a death, and report it as an error, before we hear of it. */
-        if (job.cause == CAUSE_LIBRARY_ERROR && !pe->aborted && !job.terminated)
-            blame(CAUSE_SIGNAL, number, STATUS_SIGNAL + WTERMSIG(status));
-        end_job(CAUSE_SIGNAL, number, STATUS_SIGNAL + WTERMSIG(status), GRACE_AFTER_SIGNAL);
-    } else if (WEXITSTATUS(status) != 0) {
-        end_job(CAUSE_EXIT, number, WEXITSTATUS(status), GRACE_AFTER_EXIT);
+    if (status != 0) {
+        bool killed = WIFSIGNALED(status);
+        enum cause cause = killed ? CAUSE_SIGNAL : CAUSE_EXIT;
+        int code = killed ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+        /* Its peers and the server can notice a death, and fail of it, before we hear of it. */
+        if ((job.cause == CAUSE_LIBRARY_ERROR || job.cause == CAUSE_SERVER) && !pe->aborted &&
+            !job.terminated)
+            blame(cause, number, code);
+        end_job(cause, number, code, killed ? GRACE_AFTER_SIGNAL : GRACE_AFTER_EXIT);
     } else if (pe->active) {
         end_job(CAUSE_NO_FINALIZE, number, 1, GRACE_AFTER_EXIT);
     } else {
@@ -176,6 +179,8 @@ static pid_t reap(pid_t which)
     if (pid <= 0)
         return pid;
     take_notices(); /* what it said before it died comes first */
+    if (server_has_failed(pid))
+        end_job(CAUSE_SERVER, 0, 1, GRACE_AFTER_ABORT);
     for (int pe = 0; pe < job.started; pe++)
         if (job.pes[pe].pid == pid && !job.pes[pe].exited)
             take_exit(pe, status);
@@ -210,8 +215,10 @@ static void on_news(evutil_socket_t fd, short what, void *signal_fd)
     while ((reaped = reap(-1)) > 0)
         continue;
     take_notices();
-    if (job.running == 0)
+    if (job.running == 0) {
         end_job(CAUSE_FINISHED, 0, 0, GRACE_FOR_STRAYS);
+        server_stop();
+    }
     if (reaped < 0) /* no child is left */
         event_base_loopbreak(job.loop);
 }
@@ -238,7 +245,9 @@ static void kill_the_rest(void)
 {
     job.terminated = true;
     signal_pes(SIGKILL);
+    server_stop();
     descendants_kill();
+    server_remove_files();
 }
 
 static void explain(void)
@@ -275,6 +284,9 @@ static void explain(void)
         output_say("the job timed out: it ran longer than --timeout %g (seconds).",
                    job.options->timeout);
         break;
+    case CAUSE_SERVER:
+        output_say("the PMIx server has died, and the PEs cannot go on without it.");
+        break;
     default:
         break;
     }
@@ -303,7 +315,6 @@ int job_run(const struct options *options)
     event_base_dispatch(job.loop);
 
     kill_the_rest();
-    server_stop();
     guard_release();
     explain();
     return !output_finish() && job.status == 0 ? 1 : job.status;

@@ -44,11 +44,10 @@ int main(int argc, char **argv)
         listed |= hosts.names.count > 0;
     }
     if (remote || options.launcher || (!listed && handover_in_allocation()))
-        handover(&options, &hosts.names);
+        handover(&options, &hosts);
 
     for (size_t i = 0; i < options.program_count; i++)
         if (options.programs[i].pes == 0)
             options.programs[i].pes = default_pes(&options, &hosts);
-    /* The PMIx server's threads still run, so exit handlers must not. */
-    _exit(job_run(&options));
+    return job_run(&options);
 }

@@ -4,6 +4,8 @@
 
 #include "util.h"
 
+#include <sys/types.h>
+
 enum notice_kind {
     NOTICE_ACTIVE,      /* it entered shmem_init */
     NOTICE_INACTIVE,    /* it finished shmem_finalize */
@@ -21,12 +23,19 @@ struct notice {
 /* Returns a descriptor that is readable while notices wait. */
 int server_start(int pes);
 
-/* Adds what a PE needs to reach the server to its environment. */
-void server_describe(int pe, struct words *environment);
+/* Adds what a PE needs to reach the server to its environment: PE 0's first, and so on. */
+void server_describe_next(struct words *environment);
 
 /* Does not block. A PE's notices are all here before the PE can exit. */
 bool server_next_notice(struct notice *notice);
 
+/* Whether this child, just reaped, was the server, and had not been told to stop. */
+bool server_has_failed(pid_t reaped);
+
+/* Ends the server's process, if it still runs. The caller reaps it. */
 void server_stop(void);
+
+/* Removes the job's temporary folder. Call it when no PE is left. */
+void server_remove_files(void);
 
 #endif

@@ -11,7 +11,7 @@ static bool is_ours(const char *name)
     return starts_with_any(name, ours);
 }
 
-void settings_export(const struct options *options)
+void settings_export(struct options *options)
 {
     static struct words variables; /* the environment points into it */
     struct words names = {0};
@@ -35,6 +35,10 @@ void settings_export(const struct options *options)
         words_add(&variables, "TESSERA_MCA_mca_base_tune_files=%s", list);
     free(list);
 
-    for (size_t i = 0; i < variables.count; i++)
+    for (size_t i = 0; i < variables.count; i++) {
         putenv(variables.word[i]);
+        for (size_t j = 0; starts_with(variables.word[i], "TESSERA_") && j < options->program_count;
+             j++)
+            words_add(&options->programs[j].exports, "%s", variables.word[i]);
+    }
 }

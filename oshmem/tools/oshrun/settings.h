@@ -4,7 +4,7 @@
 
 #include "options.h"
 
-/* Puts the parameters in oshrun's own environment. */
-void settings_export(const struct options *options);
+/* Puts the parameters in oshrun's own environment, and takes them out of the reach of -x. */
+void settings_export(struct options *options);
 
 #endif

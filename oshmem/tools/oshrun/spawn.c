@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The runner holds two pipes and a socket for each PE. A PE may hold as many for its peers. */
+/* The runner holds two pipes for each PE. A PE may hold a few files for each of its peers. */
 enum {
     FILES_PER_PE = 3,
     SPARE_FILES = 64
@@ -157,7 +157,7 @@ pid_t spawn_pe(int pe)
     words_append(&environment, environ);
     for (size_t i = 0; i < exports->count; i++)
         words_set(&environment, exports->word[i]);
-    server_describe(pe, &environment);
+    server_describe_next(&environment);
 
     int output[2];
     output_connect(pe, output);

@@ -151,11 +151,24 @@ const char *translate_srun_obstacle(const struct options *options)
     return NULL;
 }
 
+/* Sums a list such as "16(x2),8". Outside an allocation srun asks for as many as it needs. */
+static long allocated_cpus(void)
+{
+    char *next = getenv("SLURM_JOB_CPUS_PER_NODE");
+    if (!next)
+        return MAX_PES;
+    long total = 0;
+    for (; next && total < MAX_PES; next = strchr(next, ',')) {
+        long cpus = (unsigned short)strtol(next + (*next == ','), &next, 10);
+        total += cpus * (starts_with(next, "(x") ? (unsigned short)strtol(next + 2, NULL, 10) : 1);
+    }
+    return total;
+}
+
 static void add_srun_placement(struct words *command, const struct options *options)
 {
     const struct binding_policy *policy = &options->binding;
-    const char *granted = getenv("SLURM_NTASKS");
-    if (granted && options->programs[0].pes > strtol(granted, NULL, 10))
+    if (options->programs[0].pes > allocated_cpus())
         words_add(command, "--overcommit");
     add_number(command, "--ntasks-per-node", policy->pes_per_object);
     add_number(command, "--cpus-per-task", policy->cores_per_pe);
@@ -168,7 +181,7 @@ static void add_srun_placement(struct words *command, const struct options *opti
 }
 
 void translate_for_srun(struct words *command, const struct options *options,
-                        const struct words *host_names)
+                        const struct hosts *hosts)
 {
     const char *obstacle = translate_srun_obstacle(options);
     if (obstacle)
@@ -186,10 +199,11 @@ void translate_for_srun(struct words *command, const struct options *options,
     if (options->tag_output)
         words_add(command, "--label");
     add_number(command, "--time", timeout_in(options, 60));
-    char *hosts = words_join(host_names, ',');
-    add_option(command, "--nodelist", *hosts ? hosts : NULL);
-    free(hosts);
+    char *names = words_join(&hosts->names, ',');
+    add_option(command, "--nodelist", *names ? names : NULL);
+    free(names);
     add_option(command, "--chdir", program->directory);
-    add_number(command, "-n", program->pes);
+    add_number(command, "-n",
+               program->pes || options->binding.pes_per_object ? program->pes : hosts->slots);
     words_append(command, program->argv.word);
 }

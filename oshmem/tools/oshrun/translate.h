@@ -2,6 +2,7 @@
 #ifndef OSHRUN_TRANSLATE_H
 #define OSHRUN_TRANSLATE_H
 
+#include "hosts.h"
 #include "options.h"
 
 enum dialect {
@@ -18,6 +19,6 @@ const char *translate_srun_obstacle(const struct options *options);
 
 /* This also sets variables, since srun passes its environment on. */
 void translate_for_srun(struct words *command, const struct options *options,
-                        const struct words *host_names);
+                        const struct hosts *hosts);
 
 #endif

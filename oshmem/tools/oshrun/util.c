@@ -1,5 +1,6 @@
 #include "util.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,4 +114,12 @@ bool is_executable(const char *path)
 {
     struct stat file;
     return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+unsigned long long random_bits(void)
+{
+    unsigned long long bits;
+    if (getentropy(&bits, sizeof bits) != 0)
+        die(1, "cannot get random bytes: %s.", strerror(errno));
+    return bits;
 }

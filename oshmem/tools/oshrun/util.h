@@ -22,7 +22,7 @@ struct words {
     size_t count;
 };
 
-/* Leaves without exit handlers, which could wait for the PMIx server's threads. */
+/* Leaves without exit handlers, which could wait for other threads. */
 _Noreturn void die(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Returns an allocation's result unless it is NULL. */
@@ -44,5 +44,7 @@ bool starts_with_any(const char *text, const char *const *prefixes);
 int parse_count(const char *what, const char *text);
 
 bool is_executable(const char *path);
+
+unsigned long long random_bits(void);
 
 #endif
