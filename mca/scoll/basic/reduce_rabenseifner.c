@@ -26,7 +26,7 @@ static void halve_and_double(tsr_group_t *group, const tsr_cube_t *cube, const t
                           partial + tsr_blocks_offset(&blocks, own), bytes);
         partial = piece->dest;
     }
-    for (int bit = cube->size / 2; bit > 0; bit /= 2) {
+    for (int bit = cube->size / 2; span < blocks.parts; bit /= 2) {
         const int partner = tsr_cube_rank(cube, cube->corner ^ bit);
         tsr_group_sendrecv(group, partner, tsr_blocks_at(&blocks, own),
                            tsr_blocks_bytes(&blocks, own, span), partner,
