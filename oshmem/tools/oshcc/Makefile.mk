@@ -1,4 +1,5 @@
 bin_PROGRAMS += oshcc oshc++
+dist_man_MANS += docs/man/oshcc.1 docs/man/oshc++.1
 
 wrapper_flags = $(AM_CPPFLAGS) \
     -DWRAPPER_INCDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(includedir)')\"" \

@@ -1,4 +1,5 @@
 bin_PROGRAMS += oshrun
+dist_man_MANS += docs/man/oshrun.1
 oshrun_SOURCES = \
     oshmem/tools/oshrun/binding.c \
     oshmem/tools/oshrun/binding.h \
