@@ -12,6 +12,8 @@ api_definitions = oshmem/api/setup.c oshmem/api/memory.c oshmem/api/teams.c \
 api_headers = include/tessera/api/routines.h include/tessera/api/profiling.h \
     include/tessera/api/generics.h include/tessera/api/overloads.h
 api_exports = oshmem/api/exports.map
+api_tests = oshmem/api/tests/routines.c oshmem/api/tests/generics.c \
+    oshmem/api/tests/overloads.cc oshmem/api/tests/wrappers.c
 
 api_model = $(api_description) oshmem/api/generate.pl oshmem/api/generator/Model.pm
 api_generate = $(AM_V_GEN)$(PERL) $(srcdir)/oshmem/api/generate.pl
@@ -20,6 +22,8 @@ $(api_headers): $(api_model) oshmem/api/generator/Headers.pm
 	$(api_generate) Headers $@ $(api_description)
 $(api_definitions) $(api_exports): $(api_model) oshmem/api/generator/Library.pm
 	$(api_generate) Library $@ $(api_description)
+$(api_tests): $(api_model) oshmem/api/generator/Tests.pm
+	$(api_generate) Tests $@ $(api_description)
 
 include_HEADERS = include/shmem.h include/shmemx.h include/pshmem.h include/pshmemx.h
 mppdir = $(includedir)/mpp
@@ -33,6 +37,7 @@ libtessera_la_LDFLAGS += \
 EXTRA_libtessera_la_DEPENDENCIES += $(api_exports)
 
 BUILT_SOURCES += $(api_headers)
-MAINTAINERCLEANFILES += $(api_headers) $(api_definitions) $(api_exports)
-EXTRA_DIST += $(api_model) $(api_exports) oshmem/api/generator/Headers.pm \
-    oshmem/api/generator/Library.pm
+all-local: $(api_tests)
+MAINTAINERCLEANFILES += $(api_headers) $(api_definitions) $(api_exports) $(api_tests)
+EXTRA_DIST += $(api_model) $(api_exports) $(api_tests) oshmem/api/generator/Headers.pm \
+    oshmem/api/generator/Library.pm oshmem/api/generator/Tests.pm
