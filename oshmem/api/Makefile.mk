@@ -14,6 +14,12 @@ api_headers = include/tessera/api/routines.h include/tessera/api/profiling.h \
 api_exports = oshmem/api/exports.map
 api_tests = oshmem/api/tests/routines.c oshmem/api/tests/generics.c \
     oshmem/api/tests/overloads.cc oshmem/api/tests/wrappers.c
+api_links = oshmem/api/man3/links
+api_manual = oshmem/api/manual/atomics.txt oshmem/api/manual/collectives.txt \
+    oshmem/api/manual/contexts.txt oshmem/api/manual/memory.txt oshmem/api/manual/overview.txt \
+    oshmem/api/manual/setup.txt oshmem/api/manual/shared.txt oshmem/api/manual/teams.txt \
+    oshmem/api/manual/transfers.txt oshmem/api/manual/waits.txt \
+    oshmem/api/generator/Manual.pm oshmem/api/generator/Roff.pm
 
 api_model = $(api_description) oshmem/api/generate.pl oshmem/api/generator/Model.pm
 api_generate = $(AM_V_GEN)$(PERL) $(srcdir)/oshmem/api/generate.pl
@@ -24,6 +30,9 @@ $(api_definitions) $(api_exports): $(api_model) oshmem/api/generator/Library.pm
 	$(api_generate) Library $@ $(api_description)
 $(api_tests): $(api_model) oshmem/api/generator/Tests.pm
 	$(api_generate) Tests $@ $(api_description)
+$(api_links): $(api_model) $(api_manual)
+	@rm -rf $(@D)
+	$(api_generate) Manual $@ $(api_description)
 
 include_HEADERS = include/shmem.h include/shmemx.h include/pshmem.h include/pshmemx.h
 mppdir = $(includedir)/mpp
@@ -36,8 +45,25 @@ libtessera_la_LDFLAGS += \
     -Wl,--version-script=$$(test -f $(api_exports) || echo $(srcdir)/)$(api_exports)
 EXTRA_libtessera_la_DEPENDENCIES += $(api_exports)
 
+# Some 1,900 names are one-line pages that lead to their family's. The shell writes them itself,
+# as running install for each would take seconds.
+api_man3 = $(DESTDIR)$(mandir)/man3
+install-api-manual: $(api_links)
+	$(MKDIR_P) '$(api_man3)'
+	$(INSTALL_DATA) $(<D)/*.3 '$(api_man3)'
+	umask 022 && while read name page; do \
+	    echo ".so man3/$$page" >'$(api_man3)'/$$name || exit; done <$<
+uninstall-api-manual: $(api_links)
+	test ! -d '$(api_man3)' || { ls $(<D) | grep '\.3$$'; cut -d ' ' -f 1 $<; } \
+	    | (cd '$(api_man3)' && xargs rm -f)
+.PHONY: install-api-manual uninstall-api-manual
+INSTALL_HOOKS += install-api-manual
+UNINSTALL_HOOKS += uninstall-api-manual
+
 BUILT_SOURCES += $(api_headers)
-all-local: $(api_tests)
-MAINTAINERCLEANFILES += $(api_headers) $(api_definitions) $(api_exports) $(api_tests)
-EXTRA_DIST += $(api_model) $(api_exports) $(api_tests) oshmem/api/generator/Headers.pm \
-    oshmem/api/generator/Library.pm oshmem/api/generator/Tests.pm
+noinst_DATA = $(api_tests) $(api_links)
+MAINTAINERCLEANFILES += $(api_headers) $(api_definitions) $(api_exports) $(api_tests) \
+    $(api_links) oshmem/api/man3/*.3
+EXTRA_DIST += $(api_model) $(api_manual) $(api_exports) $(api_tests) $(api_links) oshmem/api/man3 \
+    oshmem/api/README.md oshmem/api/generator/Headers.pm oshmem/api/generator/Library.pm \
+    oshmem/api/generator/Tests.pm

@@ -89,8 +89,8 @@ static void check_arguments(shmem_ctx_t ctx)
     REACHES(shmem_ctx_int_put, shmem_put(ctx, array, NULL, 0, 0));
     REACHES(shmem_ctx_int_put, shmem_put(ctx, (int *)array, NULL, 0, 0));
     REACHES(shmem_ctx_int_put, shmem_put(SHMEM_CTX_DEFAULT, (array) + 1, array + 2, 1, 0));
-    REACHES(shmem_ctx_int_put, shmem_put(ctx, (array), 1 + array, 1, 0));
-    REACHES(shmem_ctx_int_put, shmem_put(ctx, (array), flag ? array : next, 1, 0));
+    REACHES(shmem_ctx_int_put, shmem_put(ctx, (array), (1 + array), 1, 0));
+    REACHES(shmem_ctx_int_put, shmem_put(ctx, array, flag ? array : next, 1, 0));
     REACHES(shmem_ctx_int_p, shmem_p(ctx, array, shmem_g(array, shmem_g(ctx, array, 0)), 0));
 
     shmem_p(next++, 1, 0);
