@@ -36,7 +36,8 @@
  * it is joined to the next in a way that closes a literal and keeps the type of a pointer. */
 #define TSR_SECOND_OR_LITERAL(count, first, second, third, ...)                                    \
     TSR_IF(TSR_BEGINS_WITH_PARENTHESIS(second),                                                    \
-           TSR_IF(TSR_COUNT_IS(count, first, second, third, __VA_ARGS__), second + !third, 0),     \
+           TSR_IF(TSR_COUNT_IS(count, first, second, third, __VA_ARGS__),                          \
+                  second + 0 * (intptr_t)third, 0),                                                \
            second)
 
 /* Programs often declare the variables that they wait for volatile. */

@@ -8,6 +8,7 @@
 # sources, the installed headers or the flags change.
 TYPED_CACHE=$BUILD/test-work/typed-cache
 TYPED=$TYPED_CACHE/typed
+export TYPED_CACHE TYPED
 
 # A release has the generated files among its sources.
 generated() {
