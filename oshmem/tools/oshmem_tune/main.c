@@ -41,6 +41,7 @@ static struct {
 
 /* In candidates timed at one size. */
 static size_t work_done, work_total;
+static uint64_t started;
 
 static void read_options(int argc, char **argv)
 {
@@ -152,6 +153,14 @@ static void write_rule(const section_t *section, const outcome_t *outcome, size_
             section->shared ? "shared" : "spread", outcome->best_seconds * 1e6, bytes);
 }
 
+/* Shares out the time that is left, so that a slow start does not make the whole run longer. */
+static outcome_t measure_in_time(bench_t bench, tsr_coll_op_t op, size_t bytes)
+{
+    const double spent = slowest(&bench.members, (double)(tsr_now() - started) * 1e-9);
+    bench.seconds = (options.seconds - spent) / (double)(work_total - work_done);
+    return measure(&bench, op, bytes);
+}
+
 static void tune_operation(const section_t *section, tsr_coll_op_t op)
 {
     const int size = section->bench.members.size;
@@ -161,7 +170,7 @@ static void tune_operation(const section_t *section, tsr_coll_op_t op)
     size_t bytes = is_sized(op) ? SMALLEST : op == TSR_COLL_COLLECT ? COLLECT_BYTES : 0;
     for (size_t left = count_sizes(op, size); left > 0; left--, bytes *= GROWTH) {
         if (last.slowest_seconds < too_slow) {
-            const outcome_t outcome = measure(&section->bench, op, bytes);
+            const outcome_t outcome = measure_in_time(section->bench, op, bytes);
             if (last.best && outcome.best != last.best) {
                 write_rule(section, &last, low, last_bytes);
                 low = 2 * last_bytes + 1;
@@ -205,9 +214,7 @@ static void tune(FILE *rules)
     const size_t room = tsr_max(options.max_bytes, (size_t)npes * COLLECT_BYTES);
     char *const dest = cli_buffer(room);
     char *const source = memset(cli_buffer(room), 0, room);
-    const section_t section = {
-        .bench = {.dest = dest, .source = source, .seconds = options.seconds / (double)work_total},
-        .rules = rules};
+    const section_t section = {.bench = {.dest = dest, .source = source}, .rules = rules};
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     fprintf(rules,
@@ -219,6 +226,7 @@ static void tune(FILE *rules)
             "#\n"
             "# operation PEs     bytes             module   algorithm           members\n",
             npes, host);
+    started = tsr_now();
     for (int i = 0; i < groups; i++)
         tune_group(section, sizes[i], (sizes[i] + 1) / 2 + 1);
     shmem_free(source);

@@ -6,35 +6,46 @@
 /* A candidate must beat one of higher priority by this factor, so that noise decides little. */
 static const double margin = 0.9;
 
+double slowest(const members_t *members, double seconds)
+{
+    static double longest;
+    longest = seconds;
+    shmem_double_max_reduce(members->team, &longest, &longest, 1);
+    return longest;
+}
+
 /* Seconds per call, or infinity if the candidate does not take the call. */
 static double time_round(const bench_t *bench, const tsr_candidate_t *candidate, call_t call,
                          uint64_t calls)
 {
-    static double seconds;
     const members_t *const members = &bench->members;
     shmem_team_sync(members->team);
     tsr_scoll_pin(candidate);
     const uint64_t start = tsr_now();
     for (uint64_t i = 0; i < calls; i++) {
-        /* With one root, broadcasts would overlap and their latency not count. */
+        /* Scans in a row, or broadcasts from one root, would overlap and hide their latency. */
         call.root = (int)(i % (uint64_t)members->size);
         call_make(members, &call, bench->dest, bench->source);
+        if (call.op == TSR_COLL_SCAN)
+            shmem_team_sync(members->team);
     }
-    seconds = (double)(tsr_now() - start) * 1e-9 / (double)calls;
-    if (tsr_scoll_pin(NULL) != calls)
-        seconds = INFINITY;
-    shmem_double_max_reduce(members->team, &seconds, &seconds, 1);
-    return seconds;
+    const double seconds = (double)(tsr_now() - start) * 1e-9 / (double)calls;
+    return slowest(members, tsr_scoll_pin(NULL) == calls ? seconds : INFINITY);
 }
 
 static double time_candidate(const bench_t *bench, const tsr_candidate_t *candidate, call_t call)
 {
-    /* The first round pays for page faults and connections; the second sizes the rest. */
+    /* The first call pays for page faults and connections. */
     if (isinf(time_round(bench, candidate, call, 1)))
         return INFINITY;
-    const double estimate = time_round(bench, candidate, call, 2);
-    const uint64_t calls = 1 + (uint64_t)(bench->seconds / 3 / fmax(estimate, 1e-7));
-    const double a = time_round(bench, candidate, call, calls);
+
+    /* Rounds grow by steps: on a busy machine a few calls say little about how long many take. */
+    uint64_t calls = 1;
+    double a = time_round(bench, candidate, call, calls);
+    while (a * (double)calls < bench->seconds / 8) {
+        calls *= 3;
+        a = time_round(bench, candidate, call, calls);
+    }
     const double b = time_round(bench, candidate, call, calls);
     const double c = time_round(bench, candidate, call, calls);
     return fmax(fmin(a, b), fmin(fmax(a, b), c));
@@ -57,6 +68,10 @@ outcome_t measure(const bench_t *bench, tsr_coll_op_t op, size_t bytes)
         if (isinf(seconds))
             continue;
         outcome.slowest_seconds = fmax(outcome.slowest_seconds, seconds);
+        /* The leader gets a second try before it loses, in case something disturbed its first. */
+        if (outcome.best && seconds < margin * outcome.best_seconds)
+            outcome.best_seconds =
+                fmin(outcome.best_seconds, time_candidate(bench, outcome.best, call));
         if (seconds < margin * outcome.best_seconds) {
             outcome.best = candidate;
             outcome.best_seconds = seconds;

@@ -20,4 +20,7 @@ typedef struct outcome {
 /* Collective on the members, who all get the same outcome. */
 outcome_t measure(const bench_t *bench, tsr_coll_op_t op, size_t bytes);
 
+/* Collective: the longest of the members' times. */
+double slowest(const members_t *members, double seconds);
+
 #endif
