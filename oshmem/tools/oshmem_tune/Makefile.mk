@@ -1,5 +1,5 @@
 bin_PROGRAMS += oshmem_tune
-dist_man_MANS += oshmem/tools/oshmem_tune/oshmem_tune.1
+dist_man_MANS += docs/man/oshmem_tune.1
 
 oshmem_tune_SOURCES = $(collective_tool_sources) oshmem/tools/oshmem_tune/main.c \
     oshmem/tools/oshmem_tune/measure.c oshmem/tools/oshmem_tune/measure.h \

@@ -1,5 +1,5 @@
 bin_PROGRAMS += oshmem_verify
-dist_man_MANS += oshmem/tools/oshmem_verify/oshmem_verify.1
+dist_man_MANS += docs/man/oshmem_verify.1
 
 # oshmem_tune uses these too. The library does not export its parser of sizes.
 collective_tool_sources = oshmem/tools/oshmem_verify/call.c oshmem/tools/oshmem_verify/call.h \
