@@ -64,6 +64,7 @@ static struct {
     bool terminated; /* SIGTERM is out, so deaths are our own doing */
     struct event_base *loop;
     struct event *ladder;
+    struct event *deadline;
 } job = {.early_leaver = -1};
 
 static void set_timer(struct event *timer, long ms)
@@ -307,8 +308,9 @@ int job_run(const struct options *options)
     for (size_t i = 0; i < COUNT_OF(news); i++)
         event_add(must(event_new(job.loop, news[i], EV_READ | EV_PERSIST, on_news, &signal_fd)),
                   NULL);
+    job.deadline = must(evtimer_new(job.loop, on_timeout, NULL));
     if (options->timeout > 0)
-        set_timer(must(evtimer_new(job.loop, on_timeout, NULL)), (long)(options->timeout * 1000));
+        set_timer(job.deadline, (long)(options->timeout * 1000));
 
     output_prepare(pes, options->tag_output);
     start_pes(pes);

@@ -168,6 +168,7 @@ pid_t spawn_pe(int pe)
     close(output[0]);
     close(output[1]);
     words_free(&environment);
+    hwloc_bitmap_free(plans[pe].cpus);
     errno = error;
     return pid;
 }
