@@ -93,7 +93,6 @@ static void sleep_step(tsr_wait_t *wait)
     const uint64_t share = (tsr_now() - wait->since) / NAP_SHARE;
     const uint64_t nap = tsr_min(tsr_max(share, NAP_MIN), (uint64_t)NAP_MAX * setup.sharers);
     const struct timespec timeout = {(time_t)(nap / 1000000000), (long)(nap % 1000000000)};
-    setup.rest();
     syscall(SYS_futex, bell, FUTEX_WAIT, wait->ticket, &timeout, NULL, 0);
     wait->ticket = 0;
     setup.stalled();
@@ -103,7 +102,7 @@ void tsr_wait_step(tsr_wait_t *wait)
 {
     uint64_t *const phase = &wait->state[0];
     uint64_t *const now = &wait->state[1];
-    if (setup.progress()) {
+    if (setup.progress(*phase == SLEEPING)) {
         *wait = (tsr_wait_t){0};
         return;
     }
@@ -127,13 +126,14 @@ void tsr_wait_step(tsr_wait_t *wait)
             return;
         }
         *phase = SLEEPING;
+        setup.rest();
     }
     sleep_step(wait);
 }
 
 void tsr_wait_poll(void)
 {
-    if (!setup.progress() && setup.sharers > 1 &&
+    if (!setup.progress(false) && setup.sharers > 1 &&
         tsr_now() >= atomic_load_explicit(&banned_until, memory_order_relaxed))
         timed_yield(tsr_now());
 }

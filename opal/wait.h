@@ -6,11 +6,11 @@
 
 typedef struct tsr_wait_setup {
     int self;
-    char *const *bells;     /* by PE: a zeroed, shared cache line, or NULL */
-    int sharers;            /* processes for each processor, rounded up */
-    bool (*progress)(void); /* returns whether anything happened */
-    void (*rest)(void);     /* before sleeping */
-    void (*stalled)(void);  /* after sleeping: a chance to see that the wait cannot end */
+    char *const *bells;             /* by PE: a zeroed, shared cache line, or NULL */
+    int sharers;                    /* processes for each processor, rounded up */
+    bool (*progress)(bool resting); /* returns whether anything happened */
+    void (*rest)(void);             /* once, when a wait begins to sleep */
+    void (*stalled)(void);          /* after sleeping: a chance to see that the wait cannot end */
 } tsr_wait_setup_t;
 
 /* While no other thread waits. */

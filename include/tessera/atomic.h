@@ -47,6 +47,10 @@ typedef struct tsr_atomic {
     void (*fetch_nbi)(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result);
 } tsr_atomic_t;
 
+/* For a `query` that would rather not serve: whether the user chose it, by name or by excluding
+ * all others. */
+TSR_EXPORT bool tsr_atomic_is_named(const char *name);
+
 /* Programs build locks and flags from atomics, so each is sequentially consistent, except that a
  * set only releases. shmem_fence does not order a store before a later load, yet must order a put
  * before a later fetch: the fetch brings that fence. */

@@ -127,7 +127,7 @@ void tsr_api_ctx_session_stop(const char *routine, shmem_ctx_t ctx)
 {
     tsr_require_running(routine);
     if (ctx != SHMEM_CTX_INVALID)
-        tsr_spml_progress();
+        tsr_spml_progress(false);
 }
 
 void tsr_api_pe_quiet(const char *routine, shmem_ctx_t ctx, const int *pes, size_t count)

@@ -11,6 +11,16 @@ tsr_framework_t tsr_atomic_framework = {
 
 const tsr_atomic_t *tsr_atomic;
 
+bool tsr_atomic_is_named(const char *name)
+{
+    for (size_t i = 0; i < tsr_atomic_framework.count; i++) {
+        const tsr_mca_entry_t *const entry = &tsr_atomic_framework.entries[i];
+        if (entry->named && strcmp(entry->component.name, name) == 0)
+            return true;
+    }
+    return tsr_atomic_framework.count == 1;
+}
+
 void tsr_atomic_open(void)
 {
     tsr_atomic = tsr_mca_open_best(&tsr_atomic_framework)->table;

@@ -37,7 +37,7 @@ void tsr_spml_serve(void);
 const tsr_spml_t *tsr_spml_of(int pe);
 
 /* Drive every transport; see `progress` and `rest` in tsr_spml_t. */
-bool tsr_spml_progress(void);
+bool tsr_spml_progress(bool resting);
 void tsr_spml_rest(void);
 
 /* The library's own active-message handlers. */

@@ -99,11 +99,12 @@ const tsr_spml_t *tsr_spml_of(int pe)
     return tsr_spml_base.tables[tsr_spml_base.owner[pe]];
 }
 
-bool tsr_spml_progress(void)
+bool tsr_spml_progress(bool resting)
 {
     bool any = false;
     for (int i = 0; i < tsr_spml_base.count; i++)
-        any |= tsr_spml_base.tables[i]->progress();
+        if (!resting || !tsr_spml_base.tables[i]->rest)
+            any |= tsr_spml_base.tables[i]->progress();
     return any;
 }
 

@@ -1,0 +1,167 @@
+/* Transfers and atomics as UCX's own operations, which an RDMA device does without the target. */
+#include "private.h"
+
+#include <stdlib.h>
+
+/* An operation that UCX may still be working on. */
+typedef struct operation {
+    tsr_ucx_worker_t *worker;
+    tsr_ucx_link_t *link;   /* NULL for a flush */
+    atomic_int *unfinished; /* of the call that waits for it, or NULL */
+    uint64_t operand;
+    uint64_t earlier; /* where a fetched value that nobody wants goes */
+} operation_t;
+
+/* A failed operation never finishes, so no caller goes on with a wrong value before the job ends.
+ */
+static void finish(operation_t *operation, ucs_status_t status)
+{
+    if (status == UCS_OK && operation->unfinished)
+        atomic_fetch_sub_explicit(operation->unfinished, 1, memory_order_release);
+    else if (status != UCS_OK && operation->link)
+        tsr_ucx_broken(operation->link, status);
+    free(operation);
+}
+
+static void on_done(void *request, ucs_status_t status, void *argument)
+{
+    operation_t *const operation = argument;
+    ucp_request_free(request);
+    operation->worker->in_flight--;
+    finish(operation, status);
+    tsr_wake(tsr_ucx.job->pe);
+}
+
+static ucp_request_param_t begin(tsr_ucx_worker_t *worker, tsr_ucx_link_t *link,
+                                 atomic_int *unfinished)
+{
+    operation_t *const operation = tsr_malloc(sizeof *operation);
+    *operation = (operation_t){worker, link, unfinished, 0, 0};
+    if (unfinished)
+        atomic_fetch_add_explicit(unfinished, 1, memory_order_relaxed);
+    return (ucp_request_param_t){.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                 .cb.send = on_done,
+                                 .user_data = operation};
+}
+
+static void track(const ucp_request_param_t *param, ucs_status_ptr_t request)
+{
+    operation_t *const operation = param->user_data;
+    if (UCS_PTR_IS_PTR(request))
+        operation->worker->in_flight++;
+    else
+        finish(operation, UCS_PTR_STATUS(request));
+}
+
+/* Pairs with the release in `finish`. */
+static void leave_and_wait(tsr_ucx_worker_t *worker, const atomic_int *unfinished)
+{
+    tsr_ucx_leave(worker);
+    for (tsr_wait_t wait = {0}; atomic_load_explicit(unfinished, memory_order_acquire);)
+        tsr_wait_step(&wait);
+}
+
+/* Exactly one of `source` and `dest` is given. */
+static void transfer(tsr_ucx_worker_t *worker, const char *source, char *dest, tsr_symm_t place,
+                     size_t bytes, int pe, bool nbi)
+{
+    atomic_int unfinished = 0;
+    tsr_ucx_enter(worker);
+    tsr_ucx_link_t *const link = tsr_ucx_link_to(worker, pe);
+    for (size_t done = 0, part; done < bytes; done += part) {
+        part = bytes - done;
+        const tsr_ucx_key_t key = tsr_ucx_locate(link, place + done, &part);
+        const ucp_request_param_t param = begin(worker, link, nbi ? NULL : &unfinished);
+        track(&param,
+              source
+                  ? ucp_put_nbx(link->endpoint, source + done, part, key.address, key.rkey, &param)
+                  : ucp_get_nbx(link->endpoint, dest + done, part, key.address, key.rkey, &param));
+    }
+    leave_and_wait(worker, &unfinished);
+}
+
+void tsr_ucx_put(void *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe, bool nbi)
+{
+    transfer(ctx, source, NULL, dest, bytes, pe, nbi);
+}
+
+void tsr_ucx_get(void *ctx, void *dest, tsr_symm_t source, size_t bytes, int pe, bool nbi)
+{
+    transfer(ctx, NULL, dest, source, bytes, pe, nbi);
+}
+
+void tsr_ucx_fence(void *ctx)
+{
+    tsr_ucx_worker_t *const worker = ctx;
+    tsr_ucx_enter(worker);
+    const ucs_status_t status = ucp_worker_fence(worker->handle);
+    tsr_ucx_leave(worker);
+    tsr_ucx_require(status, "order operations");
+}
+
+void tsr_ucx_quiet(void *ctx)
+{
+    tsr_ucx_worker_t *const worker = ctx;
+    atomic_int unfinished = 0;
+    tsr_ucx_enter(worker);
+    const ucp_request_param_t param = begin(worker, NULL, &unfinished);
+    track(&param, ucp_worker_flush_nbx(worker->handle, &param));
+    leave_and_wait(worker, &unfinished);
+}
+
+/* `result`, of the operation's width, is NULL if the earlier value is not wanted. */
+static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, bool blocking)
+{
+    static const ucp_atomic_op_t codes[] = {
+        [TSR_AMO_FETCH] = UCP_ATOMIC_OP_ADD, [TSR_AMO_SET] = UCP_ATOMIC_OP_SWAP,
+        [TSR_AMO_SWAP] = UCP_ATOMIC_OP_SWAP, [TSR_AMO_COMPARE_SWAP] = UCP_ATOMIC_OP_CSWAP,
+        [TSR_AMO_ADD] = UCP_ATOMIC_OP_ADD,   [TSR_AMO_AND] = UCP_ATOMIC_OP_AND,
+        [TSR_AMO_OR] = UCP_ATOMIC_OP_OR,     [TSR_AMO_XOR] = UCP_ATOMIC_OP_XOR};
+    const int transport = tsr_spml_find("ucx");
+    tsr_ucx_worker_t *const worker = tsr_ctx_transport(ctx, transport);
+    atomic_int unfinished = 0;
+    size_t width = amo->width;
+    tsr_ucx_enter(worker);
+    tsr_ucx_link_t *const link = tsr_ucx_link_to(worker, pe);
+    const tsr_ucx_key_t key = tsr_ucx_locate(link, amo->target, &width);
+
+    ucp_request_param_t param = begin(worker, link, blocking ? &unfinished : NULL);
+    operation_t *const operation = param.user_data;
+    param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+    param.datatype = ucp_dt_make_contig(width);
+    if (result || codes[amo->op] == UCP_ATOMIC_OP_SWAP) {
+        param.op_attr_mask |= UCP_OP_ATTR_FIELD_REPLY_BUFFER;
+        param.reply_buffer = result ? result : &operation->earlier;
+    }
+    /* UCX compares with the operand, and takes the new value from the reply buffer. */
+    if (amo->op == TSR_AMO_COMPARE_SWAP && result) {
+        tsr_amo_store(&operation->operand, width, amo->compare);
+        tsr_amo_store(result, width, amo->value);
+    } else if (amo->op != TSR_AMO_FETCH) {
+        tsr_amo_store(&operation->operand, width, amo->value);
+    }
+    track(&param, ucp_atomic_op_nbx(link->endpoint, codes[amo->op], &operation->operand, 1,
+                                    key.address, key.rkey, &param));
+    leave_and_wait(worker, &unfinished);
+    if (!blocking)
+        tsr_ctx_touch(ctx, transport);
+}
+
+void tsr_ucx_amo_post(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+{
+    atomic(ctx, amo, pe, NULL, false);
+}
+
+uint64_t tsr_ucx_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+{
+    uint32_t half = 0;
+    uint64_t whole = 0;
+    atomic(ctx, amo, pe, amo->width == sizeof half ? (void *)&half : &whole, true);
+    return whole | half;
+}
+
+void tsr_ucx_amo_fetch_nbi(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result)
+{
+    atomic(ctx, amo, pe, result, false);
+}
