@@ -16,6 +16,7 @@ typedef struct tsr_mca_entry {
     int priority;
     bool named; /* the user asked for it by name */
     bool opened;
+    const char *obstacle; /* why it could not be opened */
 } tsr_mca_entry_t;
 
 typedef struct tsr_framework {

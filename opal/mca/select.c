@@ -258,6 +258,7 @@ static const char *open_entry(const tsr_framework_t *framework, tsr_mca_entry_t 
                   component->name, reason, framework->name);
     if (reason) {
         trace(framework, component->name, "cannot run: ", reason);
+        entry->obstacle = reason;
         return reason;
     }
     entry->opened = true;

@@ -39,6 +39,21 @@ static void offer_peers(tsr_mca_entry_t *entry)
     }
 }
 
+static _Noreturn void unreachable(int pe)
+{
+    for (size_t i = 0; i < tsr_spml_framework.count; i++) {
+        const tsr_mca_entry_t *const entry = &tsr_spml_framework.entries[i];
+        if (entry->obstacle)
+            tsr_fatal("spml", "only %s reaches PE %d, and it cannot run: %s.",
+                      entry->component.name, pe, entry->obstacle);
+    }
+    tsr_fatal("spml",
+              "PE %d shares no memory with this one, and no selected transport reaches it.\n"
+              "Between nodes Tessera needs UCX: do not exclude it with --mca spml. If oshmem_info\n"
+              "does not list it, install UCX (Debian: libucx-dev) and build Tessera again.",
+              pe);
+}
+
 void tsr_spml_open(const tsr_job_t *job, const tsr_segment_t *segments)
 {
     tsr_spml_base_t *const base = &tsr_spml_base;
@@ -51,12 +66,7 @@ void tsr_spml_open(const tsr_job_t *job, const tsr_segment_t *segments)
         offer_peers(&tsr_spml_framework.entries[i]);
     for (int pe = 0; pe < job->npes; pe++)
         if (base->owner[pe] == UNREACHED)
-            tsr_fatal("spml",
-                      "no selected transport reaches PE %d%s.\n"
-                      "Between nodes Tessera needs UCX: do not exclude it with --mca spml, and if\n"
-                      "oshmem_info does not list it, install UCX (Debian: libucx-dev) and build "
-                      "Tessera again.",
-                      pe, job->local_count < job->npes ? " in this job of several nodes" : "");
+            unreachable(pe);
 
     for (int i = 0; i < base->count; i++)
         if (base->tables[i]->publish)
