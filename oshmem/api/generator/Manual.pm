@@ -82,10 +82,13 @@ sub history {
     my $use = join ' and ', map { '`' . spell($_, 'TYPENAME') . '`' } split /,/, $group->{use} // '';
     my $only = $group->{deprecated} && !$use && !$group->{removed}
       && ' for ' . join ' and ', map { $_->{c} } @{ $group->{types} };
+    my @extra = map { $_->{c} } @{ $group->{types} };
+    splice @extra, 0, scalar @{ $group->{standard} };
     return "OpenSHMEM $group->{since}."
       . ($group->{deprecated} ? " Deprecated in $group->{deprecated}" . ($only || '') : '')
       . ($group->{removed} ? " and removed in $group->{removed}" : '')
-      . ($use ? ": use $use" : '') . ($group->{deprecated} ? '.' : '');
+      . ($use ? ": use $use" : '') . ($group->{deprecated} ? '.' : '')
+      . (@extra ? ' The specification lacks these types: ' . join(', ', @extra) . '.' : '');
 }
 
 # Every parameter is explained, by the page or else by the shared list.

@@ -1,7 +1,8 @@
 # Parses the API description (see ../README.md) into the model that every output is made from.
 #
 #   family   name, summary, area (its file), groups
-#   group    one "name" line: pattern, result, params, body, types, routines, and its attributes
+#   group    one "name" line: pattern, result, params, body, types, standard (those of its types
+#            that the specification has), routines, and its attributes
 #   routine  one symbol: name, group, type (or none), context (0 or 1), result, params
 #   param    type, name
 #   type     name, c, and its attributes
@@ -10,12 +11,14 @@ use strict;
 use warnings;
 use Exporter qw(import);
 use File::Basename qw(basename);
+use List::Util qw(uniq);
 
 our @EXPORT = qw($NOTICE declare groups routines generics parameters signature spell);
 our $NOTICE = 'Generated from oshmem/api/description by generate.pl. Do not edit.';
 
 my %ATTRIBUTES = map { $_ => 1 }
-  qw(types context generic overloads since deprecated removed use noreturn kind part typedef width);
+  qw(types extra context generic overloads since deprecated removed use noreturn),
+  qw(kind part typedef width);
 
 # Returns [place, keyword, rest] for each statement. Deep indentation continues a statement.
 sub statements {
@@ -91,7 +94,9 @@ sub load {
             my ($pattern, $rest) = split ' ', $_, 2;
             my $group = { %{ $in_form->() }, pattern => $pattern, attributes($rest) };
             $group->{since} or die "$pattern needs since=VERSION\n";
-            $group->{types} = $types->(split /,/, $group->{types} // '');
+            $group->{standard} = $types->(split /,/, $group->{types} // '');
+            $group->{types} =
+              [uniq @{ $group->{standard} }, @{ $types->(split /,/, $group->{extra} // '') }];
             $group->{routines} = expand($group);
             $taken{ $_->{name} }++ and die "$_->{name} is defined twice\n" for @{ $group->{routines} };
             push @{ $families[-1]{groups} }, $group;
