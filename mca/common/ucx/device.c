@@ -16,6 +16,7 @@ typedef struct operation {
  */
 static void finish(operation_t *operation, ucs_status_t status)
 {
+    operation->worker->in_flight--;
     if (status == UCS_OK && operation->unfinished)
         atomic_fetch_sub_explicit(operation->unfinished, 1, memory_order_release);
     else if (status != UCS_OK && operation->link)
@@ -27,7 +28,6 @@ static void on_done(void *request, ucs_status_t status, void *argument)
 {
     operation_t *const operation = argument;
     ucp_request_free(request);
-    operation->worker->in_flight--;
     finish(operation, status);
     tsr_wake(tsr_ucx.job->pe);
 }
@@ -37,6 +37,7 @@ static ucp_request_param_t begin(tsr_ucx_worker_t *worker, tsr_ucx_link_t *link,
 {
     operation_t *const operation = tsr_malloc(sizeof *operation);
     *operation = (operation_t){worker, link, unfinished, 0, 0};
+    worker->in_flight++;
     if (unfinished)
         atomic_fetch_add_explicit(unfinished, 1, memory_order_relaxed);
     return (ucp_request_param_t){.op_attr_mask =
@@ -45,13 +46,11 @@ static ucp_request_param_t begin(tsr_ucx_worker_t *worker, tsr_ucx_link_t *link,
                                  .user_data = operation};
 }
 
+/* Given a request, UCX calls on_done, and may have done so already. */
 static void track(const ucp_request_param_t *param, ucs_status_ptr_t request)
 {
-    operation_t *const operation = param->user_data;
-    if (UCS_PTR_IS_PTR(request))
-        operation->worker->in_flight++;
-    else
-        finish(operation, UCS_PTR_STATUS(request));
+    if (!UCS_PTR_IS_PTR(request))
+        finish(param->user_data, UCS_PTR_STATUS(request));
 }
 
 /* Pairs with the release in `finish`. */
@@ -128,7 +127,8 @@ static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, b
 
     ucp_request_param_t param = begin(worker, link, blocking ? &unfinished : NULL);
     operation_t *const operation = param.user_data;
-    param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+    /* Without that flag UCX reports a posted atomic as done while it is still queued. */
+    param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
     param.datatype = ucp_dt_make_contig(width);
     if (result || codes[amo->op] == UCP_ATOMIC_OP_SWAP) {
         param.op_attr_mask |= UCP_OP_ATTR_FIELD_REPLY_BUFFER;
@@ -153,7 +153,7 @@ void tsr_ucx_amo_post(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
     atomic(ctx, amo, pe, NULL, false);
 }
 
-uint64_t tsr_ucx_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+static uint64_t fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
 {
     uint32_t half = 0;
     uint64_t whole = 0;
@@ -161,7 +161,37 @@ uint64_t tsr_ucx_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
     return whole | half;
 }
 
+/* In Debian 12's build of UCX 1.13.1, the transports within a node ignore the operand of a fetching
+ * and, or and xor. */
+static bool needs_compare_swap(const tsr_amo_t *amo, int pe)
+{
+    if (amo->op != TSR_AMO_AND && amo->op != TSR_AMO_OR && amo->op != TSR_AMO_XOR)
+        return false;
+    for (int i = 0; i < tsr_ucx.job->local_count; i++)
+        if (tsr_ucx.job->local_pes[i] == pe)
+            return true;
+    return false;
+}
+
+uint64_t tsr_ucx_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+{
+    if (!needs_compare_swap(amo, pe))
+        return fetch(ctx, amo, pe);
+    tsr_amo_t attempt = {.op = TSR_AMO_COMPARE_SWAP, .width = amo->width, .target = amo->target};
+    for (;;) {
+        attempt.value = attempt.compare;
+        tsr_amo_apply64(&attempt.value, amo->op, amo->value, 0);
+        const uint64_t seen = fetch(ctx, &attempt, pe);
+        if (seen == attempt.compare)
+            return seen;
+        attempt.compare = seen;
+    }
+}
+
 void tsr_ucx_amo_fetch_nbi(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result)
 {
-    atomic(ctx, amo, pe, result, false);
+    if (needs_compare_swap(amo, pe))
+        tsr_amo_store(result, amo->width, tsr_ucx_amo_fetch(ctx, amo, pe));
+    else
+        atomic(ctx, amo, pe, result, false);
 }
