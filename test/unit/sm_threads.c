@@ -4,7 +4,10 @@
 #include "components/sm_mix.h"
 #include "mca/scoll/sm/sm.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* One member's symmetric memory, which all counts as static data. */
 typedef struct memory {
@@ -12,6 +15,7 @@ typedef struct memory {
     uint32_t dest[MIX_WORDS];
     uint32_t source[MIX_WORDS];
     const void *offered;
+    atomic_uint bell;
 } memory_t;
 
 static memory_t *memories;
@@ -83,15 +87,24 @@ void *tsr_calloc(size_t count, size_t size)
     return memory;
 }
 
+/* Unlike the library's, these sleeps never time out, so a missing tsr_wake hangs the test. The bell
+ * is relaxed, and so hides no race from ThreadSanitizer. */
 void tsr_wait_step(tsr_wait_t *wait)
 {
-    (void)wait;
-    sched_yield();
+    atomic_uint *bell = &memories[job.pe].bell;
+    if (wait->steps++ % 2 == 0)
+        wait->ticket = atomic_load_explicit(bell, memory_order_relaxed);
+    else
+        syscall(SYS_futex, bell, FUTEX_WAIT_PRIVATE, wait->ticket, NULL, NULL, 0);
+    atomic_thread_fence(memory_order_seq_cst);
 }
 
 void tsr_wake(int pe)
 {
     CHECK(pe >= 0 && pe < members && pe != job.pe);
+    atomic_thread_fence(memory_order_seq_cst);
+    atomic_fetch_add_explicit(&memories[pe].bell, 1, memory_order_relaxed);
+    syscall(SYS_futex, &memories[pe].bell, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
 int tsr_verbosity(const char *framework)
