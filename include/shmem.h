@@ -53,8 +53,7 @@
 #define SHMEM_ALLTOALLS_SYNC_SIZE SHMEM_SYNC_SIZE
 #define SHMEM_REDUCE_MIN_WRKDATA_SIZE 16
 
-/* The spellings that OpenSHMEM 1.3 deprecated.
- * NOLINTBEGIN(bugprone-reserved-identifier) */
+/* The spellings that OpenSHMEM 1.3 deprecated. */
 #define _SHMEM_MAJOR_VERSION SHMEM_MAJOR_VERSION
 #define _SHMEM_MINOR_VERSION SHMEM_MINOR_VERSION
 #define _SHMEM_VENDOR_STRING SHMEM_VENDOR_STRING
@@ -71,7 +70,6 @@
 #define _SHMEM_COLLECT_SYNC_SIZE SHMEM_COLLECT_SYNC_SIZE
 #define _SHMEM_REDUCE_SYNC_SIZE SHMEM_REDUCE_SYNC_SIZE
 #define _SHMEM_REDUCE_MIN_WRKDATA_SIZE SHMEM_REDUCE_MIN_WRKDATA_SIZE
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 typedef struct tsr_ctx_handle *shmem_ctx_t;
 typedef struct tsr_team_handle *shmem_team_t;

@@ -14,7 +14,8 @@ sub deprecation {
     return '' unless $group->{deprecated};
     my $use = join ' and ', map { spell($_, $routine->{type} && $routine->{type}{name}) }
       split /,/, $group->{use} // '';
-    return qq{TSR_DEPRECATED("since OpenSHMEM $group->{deprecated}} . ($use && "; use $use") . '") ';
+    return qq{TSR_DEPRECATED("since OpenSHMEM $group->{deprecated}}
+      . ($use && "; use $use") . '") ';
 }
 
 # Parameters have no names, so that a program's macros cannot clash with them.
@@ -100,7 +101,8 @@ sub overload {
         if (defined $const && $complex) {
             my $class = "TSR_Complex<$routine->{type}{part}>";
             $argument = "reinterpret_cast<$type>($argument)";
-            $type = $deduced++ ? "${const}typename tsr_complex<$class>::tsr_type *" : "$const$class *";
+            $type = $deduced++ ? "${const}typename tsr_complex<$class>::tsr_type *"
+              : "$const$class *";
         } elsif (defined $const) {
             ($argument, $type) = ("const_cast<$type>($argument)", "volatile $type");
         }

@@ -79,7 +79,8 @@ sub types {
 
 sub history {
     my ($group) = @_;
-    my $use = join ' and ', map { '`' . spell($_, 'TYPENAME') . '`' } split /,/, $group->{use} // '';
+    my $use = join ' and ', map { '`' . spell($_, 'TYPENAME') . '`' }
+      split /,/, $group->{use} // '';
     my $only = $group->{deprecated} && !$use && !$group->{removed}
       && ' for ' . join ' and ', map { $_->{c} } @{ $group->{types} };
     my @extra = map { $_->{c} } @{ $group->{types} };
@@ -96,7 +97,8 @@ sub arguments {
     my ($family, $own, $shared, @names) = @_;
     my %texts = map { /^- (\w+): (.*)/s } map { split /^(?=- )/m } $shared, $own // '';
     return join '', map {
-        "- $_: " . ($texts{$_} // die "manual: $family->{name} does not explain '$_'\n") =~ s/\s+\z/\n/r
+        my $text = $texts{$_} // die "manual: $family->{name} does not explain '$_'\n";
+        "- $_: " . $text =~ s/\s+\z/\n/r;
     } @names;
 }
 
@@ -109,7 +111,8 @@ sub family_page {
     $parts{TYPES} = grouped(\&types, @groups);
     $parts{TYPES} .= "\n$texts->{types}" if $parts{TYPES};
     $parts{HISTORY} = grouped(\&history, @groups);
-    $parts{'SEE ALSO'} = join ', ', grep { $_ } ($parts{'SEE ALSO'} // '') =~ s/\s+\z//r, 'shmem(3)';
+    $parts{'SEE ALSO'} =
+      join ', ', grep { $_ } ($parts{'SEE ALSO'} // '') =~ s/\s+\z//r, 'shmem(3)';
     my $names = join ', ', uniq $family->{name}, map { names($_) } @groups;
     return Roff::head($family->{name}, $names, $family->{summary}) . synopsis(@groups)
       . join '', map { Roff::section($_, $parts{$_}, @params) } grep { $parts{$_} }

@@ -87,7 +87,10 @@ sub load {
             push @families, { name => $1, summary => $2, area => $area, groups => [] };
             undef $form;
         },
-        form => sub { @families or die "no family comes before this line\n"; $form = parse_form($_) },
+        form => sub {
+            @families or die "no family comes before this line\n";
+            $form = parse_form($_);
+        },
         body => sub { $in_form->()->{body} = $_ },
         with => sub { $form = { %{ $in_form->() }, attributes($_) } },
         name => sub {
@@ -98,7 +101,8 @@ sub load {
             $group->{types} =
               [uniq @{ $group->{standard} }, @{ $types->(split /,/, $group->{extra} // '') }];
             $group->{routines} = expand($group);
-            $taken{ $_->{name} }++ and die "$_->{name} is defined twice\n" for @{ $group->{routines} };
+            $taken{ $_->{name} }++ and die "$_->{name} is defined twice\n"
+              for @{ $group->{routines} };
             push @{ $families[-1]{groups} }, $group;
         },
     );
@@ -149,7 +153,8 @@ sub generics {
     for my $generic (@generics) {
         my @routines = @{ $generic->{routines} };
         my %has = map { $_->{type} ? ($_->{type}{name} => 1) : () } @routines;
-        $generic->{choices} = [grep { !$_->{type} || !$has{ $_->{type}{typedef} // '' } } @routines];
+        $generic->{choices} =
+          [grep { !$_->{type} || !$has{ $_->{type}{typedef} // '' } } @routines];
     }
     return @generics;
 }

@@ -21,7 +21,9 @@ sub sections {
 sub prototypes {
     my $text = ".nf\n";
     for my $prototype (@_) {
-        my ($line, @params) = split /(?<=,) /, $prototype =~ s/(\w+)(?=[,)])(?<!void)/\0$1\x01/gr . ';';
+        # Two control characters bracket the names that are to be italic.
+        my $marked = $prototype =~ s/(\w+)(?=[,)])(?<!void)/\0$1\x01/gr;
+        my ($line, @params) = split /(?<=,) /, "$marked;";
         my @lines = ($line);
         for my $param (@params) {
             if (length("$lines[-1] $param" =~ tr/\0\1//dr) <= 71) { $lines[-1] .= " $param" }
@@ -49,9 +51,10 @@ sub section {
     for (grep { /\S/ } split /\n\n+|^(?=- )/m, $text) {
         s/\A\n+//;
         if (/\A {4}/) {
-            $roff .= "$break.RS 4\n.EX\n" . code(s/^ {4}//gmr =~ s/\s+\z//r) . "\n.EE\n.RE\n";
+            $roff .= "$break.RS 4\n.EX\n" . code(s/^ {4}//gmr =~ s/\s+\z//r) . "\n.EE\n.RE\n.nh\n";
         } elsif (my ($tag, $rest) = /\A- (.+?): (.*)/s) {
-            $roff .= ".TP\n" . inline($tag =~ /\(/ ? $tag : "`$tag`", \%italic) . inline($rest, \%italic);
+            $roff .= ".TP\n" . inline($tag =~ /\(/ ? $tag : "`$tag`", \%italic)
+              . inline($rest, \%italic);
         } else {
             $roff .= $break . inline($_, \%italic);
         }

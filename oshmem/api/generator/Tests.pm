@@ -38,7 +38,8 @@ sub table {
         my %has = map { $_->{name} => 1 } @{ $group->{params} };
         my $operation = spell($group->{pattern}, '') =~ s/^shmem_+//r;
         my $nbi = $operation =~ s/_nbi$//;
-        my @flags = ($routine->{context}, $nbi, $group->{result} eq 'TYPE' || $has{fetch}, $has{pSync});
+        my @flags =
+          ($routine->{context}, $nbi, $group->{result} eq 'TYPE' || $has{fetch}, $has{pSync});
         $calls .= 'static void call' . ++$number . "(call_t *c)\n{\n    "
           . call($callee, $routine, $c_type) . ";\n}\n";
         $rows .= '    {' . join(', ', qq{"$callee as $routine->{name}"}, qq{"$operation"},

@@ -20,6 +20,7 @@ static const char *reached = "";
         return 0;                                                                                  \
     }
 
+/* NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 RECORD(shmem_int_put, (int *d, const int *s, size_t n, int pe))
 RECORD(shmem_ctx_int_put, (shmem_ctx_t c, int *d, const int *s, size_t n, int pe))
@@ -44,6 +45,7 @@ RECORD_RESULT(signed char, shmem_schar_g, (const signed char *s, int pe))
 RECORD_RESULT(int, shmem_int_test, (int *v, int cmp, int value))
 RECORD_RESULT(int, shmem_int_fadd, (int *d, int v, int pe))
 RECORD_RESULT(int, shmem_int_broadcast, (shmem_team_t t, int *d, const int *s, size_t n, int root))
+/* NOLINTEND(misc-unused-parameters) */
 
 static int array[4];
 static uint64_t flag;
@@ -101,7 +103,9 @@ static void check_arguments(shmem_ctx_t ctx)
 
 static void check_literals(shmem_ctx_t ctx)
 {
-#ifndef __cplusplus
+#ifdef __cplusplus
+    (void)ctx;
+#else
     REACHES(shmem_int_put, shmem_put(array, (int[]){1}, 1, 0));
     REACHES(shmem_int_put, shmem_put(array, (int[]){1, 2}, 2, 0));
     REACHES(shmem_int_put, shmem_put(array, (const int[]){1, 2, 3, 4, 5, 6, 7, 8, 9}, 4, 0));

@@ -12,12 +12,15 @@ export TYPED_CACHE TYPED
 
 # A release has the generated files among its sources.
 generated() {
-    if [ -e "$BUILD/oshmem/api/$1" ]; then echo "$BUILD/oshmem/api/$1"; else echo "$SRC/oshmem/api/$1"; fi
+    local folder=$BUILD
+    [ -e "$folder/oshmem/api/$1" ] || folder=$SRC
+    echo "$folder/oshmem/api/$1"
 }
 
 compile_typed() {
     local flags=(-O0 -Wall -Wextra -Werror -I"$SRC/test" -I"$SRC/test/api/typed" $TEST_CFLAGS)
-    local c=("$SRC"/test/api/typed/*.c "$(generated tests/routines.c)" "$(generated tests/generics.c)")
+    local c=("$SRC"/test/api/typed/*.c "$(generated tests/routines.c)"
+        "$(generated tests/generics.c)")
     local cxx key
     cxx=$(generated tests/overloads.cc)
     key=$(cat "${c[@]}" "$cxx" "$SRC"/test/{check.h,api/typed/typed.h} "$PREFIX"/include/shmem.h \
