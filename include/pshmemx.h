@@ -5,4 +5,6 @@
 #include "pshmem.h"
 #include "shmemx.h"
 
+#include "tessera/api/ext_profiling.h"
+
 #endif

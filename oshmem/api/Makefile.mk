@@ -10,7 +10,9 @@ api_definitions = oshmem/api/setup.c oshmem/api/memory.c oshmem/api/teams.c \
     oshmem/api/contexts.c oshmem/api/put.c oshmem/api/get.c oshmem/api/atomics.c \
     oshmem/api/signals.c oshmem/api/collectives.c oshmem/api/waits.c
 api_headers = include/tessera/api/routines.h include/tessera/api/profiling.h \
-    include/tessera/api/generics.h include/tessera/api/overloads.h
+    include/tessera/api/generics.h include/tessera/api/overloads.h \
+    include/tessera/api/ext_routines.h include/tessera/api/ext_profiling.h \
+    include/tessera/api/ext_generics.h include/tessera/api/ext_overloads.h
 api_exports = oshmem/api/exports.map
 api_tests = oshmem/api/tests/routines.c oshmem/api/tests/generics.c \
     oshmem/api/tests/overloads.cc oshmem/api/tests/wrappers.c
@@ -39,6 +41,8 @@ mppdir = $(includedir)/mpp
 mpp_HEADERS = include/mpp/shmem.h include/mpp/shmemx.h include/mpp/pshmem.h include/mpp/pshmemx.h
 apidir = $(includedir)/tessera/api
 api_HEADERS = include/tessera/api/select.h $(api_headers)
+extdir = $(includedir)/tessera/ext
+ext_HEADERS =
 
 libtessera_la_SOURCES += oshmem/api/typed.h $(api_definitions)
 libtessera_la_LDFLAGS += \

@@ -3,6 +3,7 @@
 package Headers;
 use strict;
 use warnings;
+use List::Util qw(uniq);
 use Model;
 
 # The typedefs keep -pedantic quiet in C89 and C++.
@@ -129,16 +130,26 @@ sub overloads {
     return join '', @text;
 }
 
+# The headers that hold the extensions' types.
+sub includes {
+    return join '', map { qq{#include "../$_"\n} }
+      uniq map { m{^tessera/(.*)} } map { @{ $_->{headers} // [] } } @_;
+}
+
+# NAME.h is for the specification's routines, and ext_NAME.h the same for the extensions.
 sub files {
-    my ($file, @families) = @_;
+    my ($file, @all) = @_;
+    my ($ext, $part) = $file =~ /^(ext_)?(.*)/;
+    my @families = $ext ? extensions(@all) : standard(@all);
+    my $public = $ext ? 'shmemx.h' : 'shmem.h';
     my %make = (
-        'routines.h'  => sub { prototypes('', @families) },
+        'routines.h'  => sub { includes(@families) . prototypes('', @families) },
         'profiling.h' => sub { prototypes('p', @families) },
         'generics.h'  => sub { join "\n", map { c11_generic($_) } generics(@families) },
         'overloads.h' => sub { overloads(@families) },
     );
-    return ($file => "/* $NOTICE\n * Include <shmem.h> or <pshmem.h>, not this file. */\n\n"
-          . $make{$file}->());
+    return ($file => "/* $NOTICE\n * Include <$public> or <p$public>, not this file. */\n\n"
+          . $make{$part}->());
 }
 
 1;

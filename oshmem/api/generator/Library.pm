@@ -44,8 +44,10 @@ sub version_script {
 sub files {
     my ($file, @families) = @_;
     return ($file => version_script(@families)) if $file =~ /\.map$/;
-    my @definitions = map { definition($_) } routines(grep { "$_->{area}.c" eq $file } @families);
-    return ($file => join "\n", qq{/* $NOTICE */\n#include "oshmem/api/typed.h"\n}, @definitions);
+    my @own = grep { "$_->{area}.c" eq $file } @families;
+    my @headers = $own[0]{headers} ? ('pshmemx.h', @{ $own[0]{headers} }) : ();
+    my $includes = join '', map { qq{#include "$_"\n} } 'oshmem/api/typed.h', @headers;
+    return ($file => join "\n", "/* $NOTICE */\n$includes", map { definition($_) } routines(@own));
 }
 
 1;

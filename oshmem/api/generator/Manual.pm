@@ -50,11 +50,14 @@ sub declarations {
 }
 
 sub synopsis {
-    my @current = grep { !$_->{deprecated} } @_;
+    my ($family) = @_;
+    my $header = $family->{headers} ? 'shmemx.h' : 'shmem.h';
+    my @current = grep { !$_->{deprecated} } groups($family);
     my %current = map { $_->{pattern} . $_->{result} => 1 } grep { $_->{generic} } @current;
-    my @old = grep { $_->{deprecated} && !$current{ $_->{pattern} . $_->{result} } } @_;
+    my @old =
+      grep { $_->{deprecated} && !$current{ $_->{pattern} . $_->{result} } } groups($family);
     my $list = sub { join '', map { ".PP\n" . Roff::prototypes(declarations($_)) } @_ };
-    return ".SH SYNOPSIS\n.B #include <shmem.h>\n" . $list->(@current)
+    return ".SH SYNOPSIS\n.B #include <$header>\n" . $list->(@current)
       . (@old ? ".SS Deprecated\n" . $list->(@old) : '');
 }
 
@@ -110,11 +113,11 @@ sub family_page {
     $parts{ARGUMENTS} = arguments($family, $parts{ARGUMENTS}, $texts->{arguments}, @params);
     $parts{TYPES} = grouped(\&types, @groups);
     $parts{TYPES} .= "\n$texts->{types}" if $parts{TYPES};
-    $parts{HISTORY} = grouped(\&history, @groups);
+    $parts{HISTORY} = $family->{headers} ? $texts->{extension} : grouped(\&history, @groups);
     $parts{'SEE ALSO'} =
       join ', ', grep { $_ } ($parts{'SEE ALSO'} // '') =~ s/\s+\z//r, 'shmem(3)';
     my $names = join ', ', uniq $family->{name}, map { names($_) } @groups;
-    return Roff::head($family->{name}, $names, $family->{summary}) . synopsis(@groups)
+    return Roff::head($family->{name}, $names, $family->{summary}) . synopsis($family)
       . join '', map { Roff::section($_, $parts{$_}, @params) } grep { $parts{$_} }
       'DESCRIPTION', 'ARGUMENTS', 'TYPES', 'RETURN VALUE', 'ERRORS', 'NOTES', 'EXAMPLE', 'HISTORY',
       'SEE ALSO';

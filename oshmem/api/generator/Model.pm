@@ -1,6 +1,6 @@
 # Parses the API description (see ../README.md) into the model that every output is made from.
 #
-#   family   name, summary, area (its file), groups
+#   family   name, summary, area (its file), groups, and in an extension its headers
 #   group    one "name" line: pattern, result, params, body, types, standard (those of its types
 #            that the specification has), routines, and its attributes
 #   routine  one symbol: name, group, type (or none), context (0 or 1), result, params
@@ -13,7 +13,8 @@ use Exporter qw(import);
 use File::Basename qw(basename);
 use List::Util qw(uniq);
 
-our @EXPORT = qw($NOTICE declare groups routines generics parameters signature spell);
+our @EXPORT = qw($NOTICE declare groups routines generics parameters signature spell
+  standard extensions);
 our $NOTICE = 'Generated from oshmem/api/description by generate.pl. Do not edit.';
 
 my %ATTRIBUTES = map { $_ => 1 }
@@ -73,7 +74,7 @@ sub expand {
 
 # Returns the families of the files, in order. A type or a set is defined before it is used.
 sub load {
-    my (@families, %sets, %taken, $area, $form);
+    my (@families, %sets, %taken, $area, $headers, $form);
     my $types = sub { [map { @{ $sets{$_} // die "unknown type or set '$_'\n" } } @_] };
     my $in_form = sub { $form // die "no form comes before this line\n" };
     my %parse = (
@@ -82,9 +83,11 @@ sub load {
             $sets{$name} = [{ name => $name, c => $c, attributes($rest) }];
         },
         set => sub { my ($name, @members) = split; $sets{$name} = $types->(@members) },
+        extension => sub { $headers = [split] },
         family => sub {
             /^(\w+): (.+)/ or die "expected NAME: SUMMARY\n";
-            push @families, { name => $1, summary => $2, area => $area, groups => [] };
+            push @families,
+              { name => $1, summary => $2, area => $area, headers => $headers, groups => [] };
             undef $form;
         },
         form => sub {
@@ -96,7 +99,7 @@ sub load {
         name => sub {
             my ($pattern, $rest) = split ' ', $_, 2;
             my $group = { %{ $in_form->() }, pattern => $pattern, attributes($rest) };
-            $group->{since} or die "$pattern needs since=VERSION\n";
+            $group->{since} || $headers or die "$pattern needs since=VERSION\n";
             $group->{standard} = $types->(split /,/, $group->{types} // '');
             $group->{types} =
               [uniq @{ $group->{standard} }, @{ $types->(split /,/, $group->{extra} // '') }];
@@ -107,7 +110,7 @@ sub load {
         },
     );
     for my $path (@_) {
-        $area = basename($path, '.api');
+        ($area, $headers) = basename($path, '.api');
         for my $statement (statements($path)) {
             (my ($place, $keyword), local $_) = @$statement;
             eval { ($parse{$keyword} // die "unknown keyword '$keyword'\n")->(); 1 }
@@ -116,6 +119,9 @@ sub load {
     }
     return @families;
 }
+
+sub standard   { grep { !$_->{headers} } @_ }
+sub extensions { grep { $_->{headers} } @_ }
 
 sub groups   { map { @{ $_->{groups} } } @_ }
 sub routines { map { @{ $_->{routines} } } groups(@_) }

@@ -1,5 +1,6 @@
 # Test sources. routines.c, generics.c and overloads.cc are tables of calls for the checkers in
-# test/api/typed. wrappers.c wraps every routine, for test/api/profiling.test.
+# test/api/typed, without the extensions, which have tests of their own. wrappers.c wraps every
+# routine, for test/api/profiling.test.
 package Tests;
 use strict;
 use warnings;
@@ -63,9 +64,9 @@ sub wrapper {
 sub files {
     my ($file, @families) = @_;
     my %area_of = map { my $area = $_->{area}; map { $_ => $area } groups($_) } @families;
-    my @typed = map { ["($_->{name})", $_] } routines(@families);
+    my @typed = map { ["($_->{name})", $_] } routines(standard(@families));
     my @generic = map { my $name = $_->{name}; map { [$name, $_] } @{ $_->{routines} } }
-      generics(@families);
+      generics(standard(@families));
     my @std_complex = map { [@$_, "std::complex<$_->[1]{type}{part}>"] }
       grep { $_->[1]{type} && $_->[1]{type}{part} } @typed, @generic;
     my %make = (
