@@ -1,26 +1,36 @@
-/* Transfers and atomics as UCX's own operations, which an RDMA device does without the target. */
+/* Transfers and atomics as UCX's own operations, which an RDMA device does without the target.
+ *
+ * Quiet flushes each endpoint that has work. Flushing the worker would miss operations that are
+ * queued for lack of room, and would not end while another thread keeps the worker busy.
+ *
+ * Fence is quiet. UCX's weak fence covers neither that queue nor a second rail. Its strong one
+ * blocks with the worker's lock held, and two PEs doing that can stop each other's progress. */
 #include "private.h"
 
 #include <stdlib.h>
 
 /* An operation that UCX may still be working on. */
 typedef struct operation {
-    tsr_ucx_worker_t *worker;
-    tsr_ucx_link_t *link;   /* NULL for a flush */
+    tsr_ucx_link_t *link;
     atomic_int *unfinished; /* of the call that waits for it, or NULL */
     uint64_t operand;
     uint64_t earlier; /* where a fetched value that nobody wants goes */
+    uint64_t covers;  /* of a flush: the link's `posted` when it began */
 } operation_t;
 
 /* A failed operation never finishes, so no caller goes on with a wrong value before the job ends.
- */
+ * Nor does a flush of a broken link, which UCX may report as a success. */
 static void finish(operation_t *operation, ucs_status_t status)
 {
-    operation->worker->in_flight--;
-    if (status == UCS_OK && operation->unfinished)
-        atomic_fetch_sub_explicit(operation->unfinished, 1, memory_order_release);
-    else if (status != UCS_OK && operation->link)
-        tsr_ucx_broken(operation->link, status);
+    tsr_ucx_link_t *const link = operation->link;
+    link->worker->in_flight--;
+    if (status != UCS_OK) {
+        tsr_ucx_broken(link, status);
+    } else if (!link->broken) {
+        link->flushed = tsr_max(link->flushed, operation->covers);
+        if (operation->unfinished)
+            atomic_fetch_sub_explicit(operation->unfinished, 1, memory_order_release);
+    }
     free(operation);
 }
 
@@ -32,12 +42,11 @@ static void on_done(void *request, ucs_status_t status, void *argument)
     tsr_wake(tsr_ucx.job->pe);
 }
 
-static ucp_request_param_t begin(tsr_ucx_worker_t *worker, tsr_ucx_link_t *link,
-                                 atomic_int *unfinished)
+static ucp_request_param_t begin(tsr_ucx_link_t *link, atomic_int *unfinished)
 {
     operation_t *const operation = tsr_malloc(sizeof *operation);
-    *operation = (operation_t){worker, link, unfinished, 0, 0};
-    worker->in_flight++;
+    *operation = (operation_t){.link = link, .unfinished = unfinished};
+    link->worker->in_flight++;
     if (unfinished)
         atomic_fetch_add_explicit(unfinished, 1, memory_order_relaxed);
     return (ucp_request_param_t){.op_attr_mask =
@@ -51,6 +60,16 @@ static void track(const ucp_request_param_t *param, ucs_status_ptr_t request)
 {
     if (!UCS_PTR_IS_PTR(request))
         finish(param->user_data, UCS_PTR_STATUS(request));
+}
+
+static void leave_for_quiet(tsr_ucx_link_t *link)
+{
+    link->posted++;
+    if (link->dirty)
+        return;
+    link->dirty = true;
+    link->next_dirty = link->worker->dirty;
+    link->worker->dirty = link;
 }
 
 /* Pairs with the release in `finish`. */
@@ -71,12 +90,14 @@ static void transfer(tsr_ucx_worker_t *worker, const char *source, char *dest, t
     for (size_t done = 0, part; done < bytes; done += part) {
         part = bytes - done;
         const tsr_ucx_key_t key = tsr_ucx_locate(link, place + done, &part);
-        const ucp_request_param_t param = begin(worker, link, nbi ? NULL : &unfinished);
+        const ucp_request_param_t param = begin(link, nbi ? NULL : &unfinished);
         track(&param,
               source
                   ? ucp_put_nbx(link->endpoint, source + done, part, key.address, key.rkey, &param)
                   : ucp_get_nbx(link->endpoint, dest + done, part, key.address, key.rkey, &param));
     }
+    if (source || nbi)
+        leave_for_quiet(link);
     leave_and_wait(worker, &unfinished);
 }
 
@@ -90,22 +111,24 @@ void tsr_ucx_get(void *ctx, void *dest, tsr_symm_t source, size_t bytes, int pe,
     transfer(ctx, NULL, dest, source, bytes, pe, nbi);
 }
 
-void tsr_ucx_fence(void *ctx)
-{
-    tsr_ucx_worker_t *const worker = ctx;
-    tsr_ucx_enter(worker);
-    const ucs_status_t status = ucp_worker_fence(worker->handle);
-    tsr_ucx_leave(worker);
-    tsr_ucx_require(status, "order operations");
-}
-
+/* A link stays listed until a flush has finished, since other contexts may share the worker. */
 void tsr_ucx_quiet(void *ctx)
 {
     tsr_ucx_worker_t *const worker = ctx;
     atomic_int unfinished = 0;
     tsr_ucx_enter(worker);
-    const ucp_request_param_t param = begin(worker, NULL, &unfinished);
-    track(&param, ucp_worker_flush_nbx(worker->handle, &param));
+    for (tsr_ucx_link_t **at = &worker->dirty; *at;) {
+        tsr_ucx_link_t *const link = *at;
+        if (link->flushed == link->posted) {
+            link->dirty = false;
+            *at = link->next_dirty;
+            continue;
+        }
+        const ucp_request_param_t param = begin(link, &unfinished);
+        ((operation_t *)param.user_data)->covers = link->posted;
+        track(&param, ucp_ep_flush_nbx(link->endpoint, &param));
+        at = &link->next_dirty;
+    }
     leave_and_wait(worker, &unfinished);
 }
 
@@ -125,7 +148,7 @@ static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, b
     tsr_ucx_link_t *const link = tsr_ucx_link_to(worker, pe);
     const tsr_ucx_key_t key = tsr_ucx_locate(link, amo->target, &width);
 
-    ucp_request_param_t param = begin(worker, link, blocking ? &unfinished : NULL);
+    ucp_request_param_t param = begin(link, blocking ? &unfinished : NULL);
     operation_t *const operation = param.user_data;
     /* Without that flag UCX reports a posted atomic as done while it is still queued. */
     param.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
@@ -143,6 +166,8 @@ static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, b
     }
     track(&param, ucp_atomic_op_nbx(link->endpoint, codes[amo->op], &operation->operand, 1,
                                     key.address, key.rkey, &param));
+    if (!blocking)
+        leave_for_quiet(link);
     leave_and_wait(worker, &unfinished);
     if (!blocking)
         tsr_ctx_touch(ctx, transport);

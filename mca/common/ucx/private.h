@@ -48,6 +48,11 @@ typedef struct tsr_ucx_link {
     tsr_ucx_packet_t *early; /* arrived ahead of their turn */
 
     tsr_ucx_key_t *keys[TSR_SEGMENTS_MAX]; /* by chunk */
+
+    uint64_t posted;  /* device operations that a quiet must cover */
+    uint64_t flushed; /* how many of those are known to be complete */
+    bool dirty;       /* on its worker's list of those where the two may differ */
+    struct tsr_ucx_link *next_dirty;
 } tsr_ucx_link_t;
 
 struct tsr_ucx_worker {
@@ -67,6 +72,9 @@ struct tsr_ucx_worker {
     int spare_count;
     int eager;          /* how many more lazy messages of a burst go at once */
     uint64_t last_sent; /* when the last of those did; 0 while none goes at once */
+
+    /* device.c */
+    tsr_ucx_link_t *dirty;
 
     /* progress.c */
     atomic_bool polled; /* by the program, since the thread last looked */
@@ -148,7 +156,6 @@ tsr_ucx_key_t tsr_ucx_locate(tsr_ucx_link_t *link, tsr_symm_t place, size_t *byt
 /* device.c */
 void tsr_ucx_put(void *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe, bool nbi);
 void tsr_ucx_get(void *ctx, void *dest, tsr_symm_t source, size_t bytes, int pe, bool nbi);
-void tsr_ucx_fence(void *ctx);
 void tsr_ucx_quiet(void *ctx);
 void tsr_ucx_amo_post(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe);
 uint64_t tsr_ucx_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe);

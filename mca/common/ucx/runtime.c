@@ -110,7 +110,7 @@ static const char *start(const tsr_ucx_settings_t *settings, tsr_spml_t *spml)
                          .reply = tsr_ucx_reply,
                          .progress = tsr_ucx_progress,
                          .rest = tsr_ucx_rest,
-                         .fence = tsr_ucx_fence,
+                         .fence = tsr_ucx_quiet,
                          .quiet = tsr_ucx_quiet};
     tsr_ucx_keys_start();
     tsr_ucx_liveness_start();
