@@ -251,6 +251,8 @@ static ucs_status_t on_packet(void *argument, const void *header, size_t header_
     tsr_ucx_link_t *const link =
         label.is_reply ? worker->to[label.from] : tsr_ucx_link_from(label.from, label.client);
     tsr_ucx_heard(label.from);
+    if (link->serving)
+        link->endpoint = param->reply_ep;
 
     if (label.number != link->received) {
         tsr_ucx_packet_t *const packet = tsr_malloc(sizeof *packet + length);
@@ -259,8 +261,6 @@ static ucs_status_t on_packet(void *argument, const void *header, size_t header_
         link->early = packet;
         return UCS_OK;
     }
-    if (link->serving)
-        link->endpoint = param->reply_ep;
     deliver(link, records, length);
     deliver_early(link);
     if (link->serving)
