@@ -3,6 +3,7 @@
 #ifndef MCA_COMMON_UCX_INTERFACE_H
 #define MCA_COMMON_UCX_INTERFACE_H
 
+#include <signal.h>
 #include <tessera/atomic.h>
 
 #define TSR_UCX_LIBRARY "libtessera_ucx.so"
@@ -33,5 +34,16 @@ typedef struct tsr_ucx_interface {
     bool (*uses_device)(void);
     tsr_atomic_t atomics;
 } tsr_ucx_interface_t;
+
+/* For around a call in which UCX may start a thread, which would otherwise take signals that the
+ * program blocks later. Returns the mask to restore. */
+static inline sigset_t tsr_ucx_block_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
 
 #endif

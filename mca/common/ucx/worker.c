@@ -23,7 +23,10 @@ tsr_ucx_worker_t *tsr_ucx_worker_create(void)
     const ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                         .thread_mode = UCS_THREAD_MODE_SERIALIZED};
     tsr_ucx_worker_t *const worker = tsr_calloc(1, sizeof *worker);
-    tsr_ucx_require(ucp_worker_create(tsr_ucx.context, &params, &worker->handle), "make a worker");
+    const sigset_t mask = tsr_ucx_block_signals();
+    const ucs_status_t status = ucp_worker_create(tsr_ucx.context, &params, &worker->handle);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    tsr_ucx_require(status, "make a worker");
     pthread_mutex_init(&worker->lock, NULL);
     worker->number = (unsigned)tsr_ucx.worker_count;
     worker->to = tsr_calloc(npes, sizeof(tsr_ucx_link_t *));

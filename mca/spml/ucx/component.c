@@ -88,13 +88,9 @@ static void *load_quietly(const char *path)
     return handle;
 }
 
-static const char *open_component(void)
+static const char *load_and_start(void)
 {
     static char reason[PATH_MAX + 256];
-    if (settings.packet_size < TSR_AM_PAYLOAD_MIN || settings.packet_size > PACKET_MAX)
-        tsr_fatal("spml_ucx_packet_size", "%zu is out of range.\nUse 16k to 16m.",
-                  settings.packet_size);
-    settings.packet_size = tsr_round_up(settings.packet_size, TSR_CACHE_LINE);
     if (!library) {
         Dl_info self;
         char path[PATH_MAX];
@@ -110,6 +106,18 @@ static const char *open_component(void)
         return reason;
     }
     return library->start(&settings, &table);
+}
+
+static const char *open_component(void)
+{
+    if (settings.packet_size < TSR_AM_PAYLOAD_MIN || settings.packet_size > PACKET_MAX)
+        tsr_fatal("spml_ucx_packet_size", "%zu is out of range.\nUse 16k to 16m.",
+                  settings.packet_size);
+    settings.packet_size = tsr_round_up(settings.packet_size, TSR_CACHE_LINE);
+    const sigset_t mask = tsr_ucx_block_signals();
+    const char *const obstacle = load_and_start();
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return obstacle;
 }
 
 static void close_component(void)
