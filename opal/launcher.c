@@ -178,16 +178,24 @@ void *tsr_lookup(int pe, const char *key, size_t *bytes)
     return data;
 }
 
+/* Every fence asks for the data: between Slurm's nodes, one that does not returns at once. The
+ * directive owns no memory. */
+static pmix_info_t collect_data(void)
+{
+    const bool yes = true;
+    pmix_info_t directive;
+    PMIX_INFO_CONSTRUCT(&directive);
+    PMIX_INFO_LOAD(&directive, PMIX_COLLECT_DATA, &yes, PMIX_BOOL);
+    return directive;
+}
+
 void tsr_launcher_exchange(void)
 {
     if (!connected)
         return;
-    const bool yes = true;
-    pmix_info_t collect;
-    PMIX_INFO_LOAD(&collect, PMIX_COLLECT_DATA, &yes, PMIX_BOOL);
+    const pmix_info_t collect = collect_data();
     require(PMIx_Commit(), "publish start-up data");
     require(PMIx_Fence(NULL, 0, &collect, 1), "exchange start-up data with the other PEs");
-    PMIX_INFO_DESTRUCT(&collect);
 }
 
 typedef struct fence {
@@ -211,7 +219,8 @@ void tsr_launcher_leave(void)
     static fence_t fence = {.lock = PTHREAD_MUTEX_INITIALIZER};
     if (placement.size > 1) {
         atomic_store(&fence.done, false);
-        pmix_status_t status = PMIx_Fence_nb(NULL, 0, NULL, 0, fence_done, &fence);
+        const pmix_info_t collect = collect_data();
+        pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, &fence);
         if (status == PMIX_SUCCESS) {
             for (tsr_wait_t wait = {0}; !atomic_load(&fence.done);)
                 tsr_wait_step(&wait);
