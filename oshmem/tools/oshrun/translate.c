@@ -1,9 +1,14 @@
 #include "translate.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+enum {
+    PEER_TIMEOUT_DEFAULT = 30 /* spml/ucx has the same */
+};
 
 static void add_option(struct words *command, const char *name, const char *value)
 {
@@ -65,6 +70,39 @@ static void add_binding(struct words *command, const struct binding_policy *poli
         add_placement(command, "--bind-to", policy->bind_text, "", dialect);
 }
 
+/* spml_ucx_timeout, as far as options and the environment tell. */
+static long peer_timeout(void)
+{
+    const char *text = getenv("TESSERA_MCA_spml_ucx_timeout");
+    if (!text)
+        text = getenv("OMPI_MCA_spml_ucx_timeout");
+    return text ? strtol(text, NULL, 10) : PEER_TIMEOUT_DEFAULT;
+}
+
+/* Asked to end a job, Open MPI waits for its daemon on a host that is cut off until TCP gives up,
+ * a quarter of an hour later. So it must find the loss itself, by TCP's keep-alive, before the
+ * library asks: that can be after half of the time-out. */
+static void watch_daemons(long timeout)
+{
+    static const char *const prefixes[] = {"OMPI", "PRTE"};
+    struct words variables = {0};
+    long interval = timeout < 10 ? 1 : timeout / 10;
+    if (timeout <= 0 || interval > SHRT_MAX) /* the kernel's limit */
+        return;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        words_add(&variables, "%s_MCA_oob_tcp_keepalive_time=%ld", prefixes[i], interval);
+        words_add(&variables, "%s_MCA_oob_tcp_keepalive_intvl=%ld", prefixes[i], interval);
+        words_add(&variables, "%s_MCA_oob_tcp_keepalive_probes=%d", prefixes[i],
+                  timeout < 10 ? 1 : 3);
+    }
+    for (size_t i = 0; i < variables.count; i++) {
+        char *value = strchr(variables.word[i], '=');
+        *value = '\0';
+        setenv(variables.word[i], value + 1, 0);
+    }
+    words_free(&variables);
+}
+
 /* A remote PE starts from a login's environment, so what steers the library must be sent. */
 static void add_exports(struct words *command, const struct program *program, enum dialect dialect)
 {
@@ -79,6 +117,9 @@ static void add_exports(struct words *command, const struct program *program, en
             words_set(&exports, *variable);
     for (size_t i = 0; i < program->exports.count; i++)
         words_set(&exports, program->exports.word[i]);
+    /* Keep-alive needs 2 s at the least; see watch_daemons. */
+    if (peer_timeout() > 0 && peer_timeout() < 6)
+        words_set(&exports, "TESSERA_MCA_spml_ucx_timeout=6");
     for (size_t i = 0; i < exports.count; i++)
         add_option(command, "-x", exports.word[i]);
     words_free(&exports);
@@ -100,6 +141,7 @@ void translate_for_mpirun(struct words *command, const struct options *options,
                           enum dialect dialect)
 {
     bool prterun = dialect == DIALECT_PRTERUN;
+    watch_daemons(peer_timeout());
     words_add(command, "--allow-run-as-root");
     add_binding(command, &options->binding, dialect);
     if (options->report_bindings)
