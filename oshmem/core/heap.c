@@ -2,8 +2,10 @@
 
 #include "mca/memheap/base/base.h"
 #include "oshmem/core/collective.h"
+#include "oshmem/core/context.h"
 #include "oshmem/core/segment.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,6 +20,18 @@ enum {
 static void *allocator;
 static size_t dumped; /* core dumps hold the heap up to here */
 
+/* A block that was freed with no barrier is the allocator's at once, so offsets depend only on the
+ * order of the calls. But slower PEs may still be using it, so the library does not clear or punch
+ * it until `settle` has had a barrier. */
+typedef struct hole {
+    size_t start, end;
+    struct hole *next;
+} hole_t;
+
+static pthread_mutex_t unsynchronised_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool unsettled;
+static hole_t *holes; /* the large ones, less what has been allocated again */
+
 static const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
 
 void tsr_heap_start(size_t capacity)
@@ -26,8 +40,31 @@ void tsr_heap_start(size_t capacity)
     dumped = 0;
 }
 
+/* Keeps the holes that are still worth punching after [start, end) is taken out of them. */
+static void trim_holes(size_t start, size_t end)
+{
+    for (hole_t **link = &holes; *link;) {
+        hole_t *const hole = *link;
+        if (start < hole->end && end > hole->start)
+            hole->start = tsr_min(end, hole->end);
+        if (hole->end - hole->start >= SPARSE_FROM) {
+            link = &hole->next;
+        } else {
+            *link = hole->next;
+            free(hole);
+        }
+    }
+}
+
+static void forget_holes(void)
+{
+    trim_holes(0, SIZE_MAX);
+    unsettled = false;
+}
+
 void tsr_heap_stop(void)
 {
+    forget_holes();
     tsr_memheap->destroy(allocator);
     allocator = NULL;
 }
@@ -73,6 +110,17 @@ static void give_back(char *block, size_t size)
     tsr_memheap->free(allocator, (size_t)(block - heap->base));
 }
 
+/* The caller's own barrier follows, so no PE uses the memory again before it is punched. */
+static void settle(const char *routine)
+{
+    if (TSR_LIKELY(!unsettled))
+        return;
+    barrier(routine);
+    for (const hole_t *hole = holes; hole; hole = hole->next)
+        punch(heap->base + hole->start, hole->end - hole->start);
+    forget_holes();
+}
+
 static size_t size_of_live_block(const char *routine, const void *block)
 {
     const size_t offset = (uintptr_t)block - (uintptr_t)heap->base;
@@ -97,6 +145,7 @@ void *tsr_api_align(const char *routine, size_t alignment, size_t size)
         return NULL;
     if (alignment == 0 || (alignment & (alignment - 1)))
         tsr_fatal(routine, "the alignment %zu is not a power of two.", alignment);
+    settle(routine);
     void *const block = alignment <= tsr_heap_alignment(heap->size)
                             ? take(size, tsr_max(alignment, TSR_MEMHEAP_GRAIN))
                             : NULL;
@@ -115,6 +164,7 @@ void *tsr_api_calloc(const char *routine, size_t count, size_t size)
     const size_t bytes = tsr_bytes(count, size);
     if (bytes == 0)
         return NULL;
+    settle(routine);
     void *const block = take(bytes, TSR_MEMHEAP_GRAIN);
     if (block && !punch(block, bytes))
         memset(block, 0, bytes);
@@ -128,6 +178,7 @@ void tsr_api_free(const char *routine, void *block)
         return;
     tsr_require_running(routine);
     const size_t size = size_of_live_block(routine, block);
+    settle(routine);
     barrier(routine);
     give_back(block, size);
 }
@@ -143,6 +194,7 @@ void *tsr_api_realloc(const char *routine, void *block, size_t size)
     tsr_require_running(routine);
     const size_t old_size = size_of_live_block(routine, block);
     const size_t offset = (size_t)((char *)block - heap->base);
+    settle(routine);
     barrier(routine);
 
     void *result;
@@ -159,4 +211,36 @@ void *tsr_api_realloc(const char *routine, void *block, size_t size)
     }
     barrier(routine);
     return result;
+}
+
+void *tsr_api_malloc_nb(const char *routine, size_t size)
+{
+    tsr_require_running(routine);
+    if (size == 0)
+        return NULL;
+    pthread_mutex_lock(&unsynchronised_lock);
+    char *const block = take(size, TSR_MEMHEAP_GRAIN);
+    if (block)
+        trim_holes((size_t)(block - heap->base), (size_t)(block - heap->base) + size);
+    pthread_mutex_unlock(&unsynchronised_lock);
+    return block;
+}
+
+void tsr_api_free_nb(const char *routine, void *block)
+{
+    if (!block)
+        return;
+    /* This PE's puts to the block must not land in whatever takes its place. */
+    tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
+    pthread_mutex_lock(&unsynchronised_lock);
+    const size_t size = size_of_live_block(routine, block);
+    const size_t offset = (size_t)((char *)block - heap->base);
+    tsr_memheap->free(allocator, offset);
+    unsettled = true;
+    if (size >= SPARSE_FROM) {
+        hole_t *const hole = tsr_malloc(sizeof *hole);
+        *hole = (hole_t){offset, offset + size, holes};
+        holes = hole;
+    }
+    pthread_mutex_unlock(&unsynchronised_lock);
 }

@@ -15,4 +15,8 @@ void *tsr_api_align(const char *routine, size_t alignment, size_t size);
 void *tsr_api_realloc(const char *routine, void *block, size_t size);
 void tsr_api_free(const char *routine, void *block);
 
+/* The same with no barrier. */
+void *tsr_api_malloc_nb(const char *routine, size_t size);
+void tsr_api_free_nb(const char *routine, void *block);
+
 #endif
