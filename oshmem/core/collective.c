@@ -30,15 +30,18 @@ TSR_INLINE void check(const char *routine, const char *argument, const void *add
         tsr_symm_check(routine, argument, address, bytes, access);
 }
 
-static int run(tsr_group_t *group, const tsr_coll_t *call)
+static int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_t *call)
 {
-    tsr_scoll_run(group, call);
+    if (TSR_UNLIKELY(members->defer))
+        members->defer(group, call, members->request);
+    else
+        tsr_scoll_run(group, call);
     return 0;
 }
 
 int tsr_api_sync(const char *routine, const tsr_members_t *members)
 {
-    return run(enter(routine, members, false),
+    return run(members, enter(routine, members, false),
                &(tsr_coll_t){.op = TSR_COLL_SYNC, .routine = routine});
 }
 
@@ -66,8 +69,9 @@ int tsr_api_broadcast(const char *routine, const tsr_members_t *members, void *d
         check(routine, "source", source, bytes, TSR_READ);
     if (group->rank != root || !members->active_set)
         check(routine, "dest", dest, bytes, TSR_WRITE);
-    return run(group, &(tsr_coll_t){CALL(TSR_COLL_BROADCAST), .root = root,
-                                    .skip_root = members->active_set});
+    return run(
+        members, group,
+        &(tsr_coll_t){CALL(TSR_COLL_BROADCAST), .root = root, .skip_root = members->active_set});
 }
 
 int tsr_api_collect(const char *routine, const tsr_members_t *members, void *dest,
@@ -76,7 +80,7 @@ int tsr_api_collect(const char *routine, const tsr_members_t *members, void *des
     const size_t bytes = checked_bytes(routine, count, width);
     tsr_group_t *const group = enter(routine, members, count == 0);
     check(routine, "source", source, bytes, TSR_READ);
-    return run(group, &(tsr_coll_t){CALL(TSR_COLL_COLLECT)});
+    return run(members, group, &(tsr_coll_t){CALL(TSR_COLL_COLLECT)});
 }
 
 int tsr_api_fcollect(const char *routine, const tsr_members_t *members, void *dest,
@@ -86,7 +90,7 @@ int tsr_api_fcollect(const char *routine, const tsr_members_t *members, void *de
     tsr_group_t *const group = enter(routine, members, count == 0);
     check(routine, "source", source, bytes, TSR_READ);
     check(routine, "dest", dest, tsr_bytes(bytes, (size_t)group->size), TSR_WRITE);
-    return run(group, &(tsr_coll_t){CALL(TSR_COLL_FCOLLECT)});
+    return run(members, group, &(tsr_coll_t){CALL(TSR_COLL_FCOLLECT)});
 }
 
 int tsr_api_alltoall(const char *routine, const tsr_members_t *members, void *dest,
@@ -105,8 +109,9 @@ int tsr_api_alltoall(const char *routine, const tsr_members_t *members, void *de
         check(routine, "dest", dest, tsr_strided_extent(total, (size_t)dest_stride, 1, width),
               TSR_WRITE);
     }
-    return run(group, &(tsr_coll_t){CALL(TSR_COLL_ALLTOALL), .dest_stride = dest_stride,
-                                    .source_stride = source_stride});
+    return run(members, group,
+               &(tsr_coll_t){CALL(TSR_COLL_ALLTOALL), .dest_stride = dest_stride,
+                             .source_stride = source_stride});
 }
 
 static int combine(const tsr_members_t *members, tsr_coll_t *call)
@@ -123,7 +128,7 @@ static int combine(const tsr_members_t *members, tsr_coll_t *call)
                   "They must be the same array, or apart.",
                   call->dest, call->source, bytes);
     call->combine = tsr_combiner(call->type, call->reduction);
-    return run(group, call);
+    return run(members, group, call);
 }
 
 int tsr_api_reduce(const char *routine, const tsr_members_t *members, void *dest,
@@ -143,14 +148,14 @@ int tsr_api_scan(const char *routine, const tsr_members_t *members, void *dest, 
 
 void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction)
 {
-    run(group, &(tsr_coll_t){.op = TSR_COLL_REDUCE,
-                             .routine = "tessera",
-                             .dest = words,
-                             .source = words,
-                             .count = count,
-                             .width = sizeof *words,
-                             .local_buffers = true,
-                             .type = TSR_UINT64,
-                             .reduction = reduction,
-                             .combine = tsr_combiner(TSR_UINT64, reduction)});
+    tsr_scoll_run(group, &(tsr_coll_t){.op = TSR_COLL_REDUCE,
+                                       .routine = "tessera",
+                                       .dest = words,
+                                       .source = words,
+                                       .count = count,
+                                       .width = sizeof *words,
+                                       .local_buffers = true,
+                                       .type = TSR_UINT64,
+                                       .reduction = reduction,
+                                       .combine = tsr_combiner(TSR_UINT64, reduction)});
 }

@@ -13,6 +13,9 @@ typedef struct tsr_members {
     int log_stride;
     int size;
     const long *psync;
+    /* If not NULL, takes the checked call in place of the chain, and sets `*request`. */
+    void (*defer)(tsr_group_t *group, const tsr_coll_t *call, void **request);
+    void **request;
 } tsr_members_t;
 
 #define TSR_TEAM(handle) (&(const tsr_members_t){.team = (handle)})

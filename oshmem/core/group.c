@@ -99,6 +99,9 @@ tsr_group_t *tsr_group_subset(const tsr_group_t *parent, unsigned tag, const int
 
 void tsr_group_free(tsr_group_t *group)
 {
+    tsr_backlog_t *const backlog = group ? tsr_core_group(group)->backlog : NULL;
+    if (backlog)
+        backlog->release(backlog);
     if (group && group->chain)
         tsr_scoll_detach(group, !tsr_finalizing());
     free(group);

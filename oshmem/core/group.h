@@ -15,9 +15,16 @@ typedef struct tsr_group_key {
 #define TSR_KEY_WORLD ((tsr_group_key_t){2, 0})
 #define TSR_KEY_SHARED ((tsr_group_key_t){3, 0})
 
+/* Collectives that were started on a team and may not have ended. The team's end ends them. */
+typedef struct tsr_backlog {
+    void (*complete)(struct tsr_backlog *backlog);
+    void (*release)(struct tsr_backlog *backlog); /* completes them too; collective */
+} tsr_backlog_t;
+
 typedef struct tsr_core_group {
     tsr_group_t group;
     tsr_group_key_t key;
+    tsr_backlog_t *backlog; /* or NULL */
 } tsr_core_group_t;
 
 static inline tsr_core_group_t *tsr_core_group(const tsr_group_t *group)

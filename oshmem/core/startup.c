@@ -187,6 +187,7 @@ void tsr_start(bool threaded)
  * calls by mistake, and would leave its last messages in flight as the transports close. */
 void tsr_stop(void)
 {
+    tsr_teams_complete();
     tsr_contexts_destroy(NULL);
     tsr_spml_quiet(&tsr_default_context.routes);
     atomic_store(&finalizing, true);

@@ -62,6 +62,16 @@ void tsr_teams_start(void)
     tsr_scoll_attach(teams[WORLD].group);
 }
 
+void tsr_teams_complete(void)
+{
+    for (size_t i = 0; i < used; i++) {
+        tsr_backlog_t *const backlog =
+            teams[i].group ? tsr_core_group(teams[i].group)->backlog : NULL;
+        if (backlog)
+            backlog->complete(backlog);
+    }
+}
+
 void tsr_teams_stop(void)
 {
     for (size_t i = 0; i < used; i++)
