@@ -130,9 +130,14 @@ int tsr_api_all(const char *routine, const tsr_wait_set_t *set, bool block)
 }
 
 /* Repeated calls must reach every ready index. Calls on one array go round it. After a lap, or for
- * another array, the start is random, so that calls which take turns cannot starve an index. */
+ * another array, mask or condition, the start is random, so that calls which take turns cannot
+ * starve an index. */
 static _Thread_local struct {
     const void *variables;
+    const int *status;
+    size_t count;
+    int cmp;
+    uint64_t value;
     size_t next;
     size_t calls_left;
     uint64_t random;
@@ -140,9 +145,17 @@ static _Thread_local struct {
 
 static size_t first_to_try(const tsr_wait_set_t *set)
 {
-    if (cursor.variables != set->variables || cursor.calls_left == 0) {
+    const uint64_t value =
+        set->vector ? (uintptr_t)set->values : load(set->values, set->width, set->is_signed);
+    if (cursor.variables != set->variables || cursor.status != set->status ||
+        cursor.count != set->count || cursor.cmp != set->cmp || cursor.value != value ||
+        cursor.calls_left == 0) {
         cursor.random = cursor.random * UINT64_C(6364136223846793005) + 1442695040888963407;
         cursor.variables = set->variables;
+        cursor.status = set->status;
+        cursor.count = set->count;
+        cursor.cmp = set->cmp;
+        cursor.value = value;
         cursor.next = (size_t)(cursor.random >> 24);
         cursor.calls_left = 2 * set->count;
     }
