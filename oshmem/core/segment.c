@@ -43,15 +43,21 @@ size_t tsr_heap_alignment(size_t size)
     return alignment;
 }
 
-/* Every local PE's heap is mapped here, and the program is left as much again. */
+/* Every local PE's heap is mapped here, and the program is left as much again. Before that, this
+ * PE's own needs room to be aligned. */
+static size_t address_space_for(size_t heap_size, size_t before_heap)
+{
+    return tsr_max((size_t)tsr_state.job.local_count * (2 * heap_size + before_heap),
+                   before_heap + heap_size + tsr_heap_alignment(heap_size));
+}
+
 static size_t automatic_heap_size(size_t before_heap)
 {
     struct sysinfo node;
     sysinfo(&node);
     size_t size = ((size_t)node.totalram + node.totalswap) * node.mem_unit;
     size = tsr_min(size, tsr_file_limit() - tsr_min(tsr_file_limit(), before_heap));
-    const size_t copies = (size_t)tsr_state.job.local_count;
-    while (size > HUGE_PAGE && !tsr_address_space_fits(copies * (2 * size + before_heap)))
+    while (size > HUGE_PAGE && !tsr_address_space_fits(address_space_for(size, before_heap)))
         size -= size / 4;
     return tsr_max(size - size % HUGE_PAGE, HUGE_PAGE);
 }
