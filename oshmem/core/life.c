@@ -1,5 +1,6 @@
 #include "oshmem/core/life.h"
 
+#include "mca/spml/base/base.h"
 #include "opal/launcher.h"
 #include "opal/remap.h"
 #include "opal/terminate.h"
@@ -19,13 +20,12 @@ static atomic_int depth; /* inits that no finalize has matched */
 static atomic_int thread_level;
 static atomic_bool exiting; /* by shmem_global_exit */
 static bool forked;         /* from a process that had been a PE */
+static bool finish_on_unload;
 
-/* Runs after the handlers and destructors that the program registered, which may still call the
- * library. A failing exit must not wait for PEs that may never come. */
-static void at_exit(int status, void *unused)
+/* The implicit finalize. */
+static void finish(void)
 {
-    (void)unused;
-    if (forked || exiting || (depth > 0 && status != 0))
+    if (exiting)
         return;
     if (depth > 0) {
         fflush(NULL);
@@ -33,6 +33,35 @@ static void at_exit(int status, void *unused)
         tsr_stop();
     }
     tsr_launcher_disconnect();
+}
+
+/* A network transport is built on libraries whose destructors may run before ours. */
+static bool needs_other_libraries(void)
+{
+    for (int pe = 0; pe < tsr_state.job.npes; pe++)
+        if (!tsr_state.segments[TSR_SEGMENT_HEAP].mapped[pe] || tsr_spml_of(pe)->rest)
+            return true;
+    return false;
+}
+
+/* A failing exit must not wait for PEs that may never come. Handlers and destructors that the
+ * program registered before shmem_init run after this one and may still call the library, so where
+ * it can, the implicit finalize waits for them. */
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (forked || exiting || (depth > 0 && (status & 0xff) != 0))
+        return;
+    if (depth > 0 && !needs_other_libraries())
+        finish_on_unload = true;
+    else
+        finish();
+}
+
+__attribute__((destructor)) static void on_unload(void)
+{
+    if (finish_on_unload && !forked)
+        finish();
 }
 
 /* The child is no PE, and has none of the library's threads. */
