@@ -132,8 +132,8 @@ sub overloads {
 
 # The headers that hold the extensions' types.
 sub includes {
-    return join '', map { qq{#include "../$_"\n} }
-      uniq map { m{^tessera/(.*)} } map { @{ $_->{headers} // [] } } @_;
+    return join '', map { qq{#include <$_>\n} }
+      uniq grep { m{^tessera/} } map { @{ $_->{headers} // [] } } @_;
 }
 
 # NAME.h is for the specification's routines, and ext_NAME.h the same for the extensions.
