@@ -20,6 +20,7 @@ typedef enum tsr_coll_op {
     TSR_COLL_ALLTOALL,
     TSR_COLL_REDUCE,
     TSR_COLL_SCAN,
+    TSR_COLL_EXCHANGE,
     TSR_COLL_OPS
 } tsr_coll_op_t;
 
@@ -80,6 +81,10 @@ typedef struct tsr_coll {
     tsr_type_t type;         /* reduce and scan */
     tsr_operator_t reduction;
     tsr_combine_t *combine;
+
+    /* exchange: see <tessera/records.h>. `count` is the most records that any member has, `width`
+     * the bytes of one in all arrays together, and there is no dest or source. */
+    struct tsr_records *records;
 } tsr_coll_t;
 
 /* Returns false to decline: before communicating, and only on values equal on all members. */
@@ -119,12 +124,15 @@ typedef struct tsr_scoll {
     /* Optional, for verbose output: the name of the algorithm that the plain entry uses for this
      * call, or NULL. It has no side effects. */
     const char *(*explain)(const tsr_group_t *group, void *state, const tsr_coll_t *call);
+
+    /* One more operation; NULL inherits it. */
+    tsr_coll_fn_t *exchange;
 } tsr_scoll_t;
 
 /* Runs a collective through the group's chain. */
 TSR_EXPORT void tsr_scoll_run(tsr_group_t *group, const tsr_coll_t *call);
 
-/* "barrier", "broadcast", "collect", "fcollect", "alltoall", "reduce" or "scan". */
+/* "barrier", "broadcast", "collect", "fcollect", "alltoall", "reduce", "scan" or "exchange". */
 TSR_EXPORT const char *tsr_coll_name(tsr_coll_op_t op);
 
 /* The rest is for single-threaded programs that test or time algorithms. */

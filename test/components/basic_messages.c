@@ -84,8 +84,8 @@ static void check_size(shmem_team_t team, long p, long lg)
     size_t declared = 0;
     const tsr_candidate_t *candidate;
     for (size_t i = 0; (candidate = tsr_scoll_candidate(i)); i++)
-        declared +=
-            !strcmp(candidate->module, "basic") && strcmp(candidate->algorithm, "auto") != 0;
+        declared += candidate->op != TSR_COLL_EXCHANGE && !strcmp(candidate->module, "basic") &&
+                    strcmp(candidate->algorithm, "auto") != 0;
     CHECK_EQ(declared, count);
 }
 

@@ -148,7 +148,7 @@ static void mix_collectives(mix_t *mix, int calls)
     for (size_t i = 0; i < MIX_WORDS; i++)
         mix->dest[i] = MIX_UNTOUCHED;
     for (int i = 0; i < calls; i++) {
-        const tsr_coll_t shape = mix_choose(mix, (tsr_coll_op_t)mix_draw(mix, TSR_COLL_OPS));
+        const tsr_coll_t shape = mix_choose(mix, (tsr_coll_op_t)mix_draw(mix, TSR_COLL_SCAN + 1));
         mix_call(mix, &shape);
     }
 

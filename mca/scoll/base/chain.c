@@ -1,6 +1,8 @@
 /* Opens the scoll components, builds each group's chain, and runs calls through it. */
 #include "mca/scoll/base/chain.h"
 
+#include "mca/scoll/base/spare.h"
+
 #include <stdlib.h>
 
 static const char *rules_file;
@@ -32,7 +34,7 @@ tsr_coll_fn_t *tsr_scoll_entry(size_t module, tsr_coll_op_t op)
         [TSR_COLL_SYNC] = table->sync,         [TSR_COLL_BROADCAST] = table->broadcast,
         [TSR_COLL_COLLECT] = table->collect,   [TSR_COLL_FCOLLECT] = table->fcollect,
         [TSR_COLL_ALLTOALL] = table->alltoall, [TSR_COLL_REDUCE] = table->reduce,
-        [TSR_COLL_SCAN] = table->scan,
+        [TSR_COLL_SCAN] = table->scan,         [TSR_COLL_EXCHANGE] = table->exchange,
     };
     return entries[op];
 }
@@ -62,6 +64,7 @@ void tsr_scoll_open(void)
 
 void tsr_scoll_close(void)
 {
+    tsr_spare_return(&(tsr_held_t){0}, false);
     tsr_steer_close();
     tsr_rules_close();
     tsr_ways_close();

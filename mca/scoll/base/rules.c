@@ -89,7 +89,7 @@ static tsr_coll_op_t parse_operation(const char *where, const char *text)
             return op;
     tsr_fatal(where,
               "\"%s\" is not an operation.\n"
-              "Use barrier, broadcast, collect, fcollect, alltoall, reduce or scan.",
+              "Use barrier, broadcast, collect, fcollect, alltoall, reduce, scan or exchange.",
               text);
 }
 

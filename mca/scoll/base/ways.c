@@ -14,7 +14,7 @@ const char *tsr_coll_name(tsr_coll_op_t op)
         [TSR_COLL_SYNC] = "barrier",      [TSR_COLL_BROADCAST] = "broadcast",
         [TSR_COLL_COLLECT] = "collect",   [TSR_COLL_FCOLLECT] = "fcollect",
         [TSR_COLL_ALLTOALL] = "alltoall", [TSR_COLL_REDUCE] = "reduce",
-        [TSR_COLL_SCAN] = "scan",
+        [TSR_COLL_SCAN] = "scan",         [TSR_COLL_EXCHANGE] = "exchange",
     };
     return names[op];
 }

@@ -10,6 +10,8 @@ mca_scoll_basic_mca_scoll_basic_la_SOURCES = \
     mca/scoll/basic/broadcast_scatter_allgather.c \
     mca/scoll/basic/collect.c \
     mca/scoll/basic/component.c \
+    mca/scoll/basic/exchange_crystal.c \
+    mca/scoll/basic/exchange_direct.c \
     mca/scoll/basic/fcollect_bruck.c \
     mca/scoll/basic/fcollect_ring.c \
     mca/scoll/basic/pieces.c \

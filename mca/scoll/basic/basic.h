@@ -21,6 +21,9 @@ tsr_coll_fn_t tsr_basic_alltoall_bruck, tsr_basic_alltoall_pairwise;
 tsr_coll_fn_t tsr_basic_reduce_recursive_doubling, tsr_basic_reduce_rabenseifner,
     tsr_basic_reduce_ring;
 tsr_coll_fn_t tsr_basic_scan_recursive_doubling, tsr_basic_scan_linear;
+tsr_coll_fn_t tsr_basic_exchange_direct, tsr_basic_exchange_crystal;
+
+extern size_t tsr_basic_exchange_piece;
 
 /* The rank `distance` places round the ring from `rank`; |distance| is at most P. */
 static inline int tsr_basic_around(const tsr_group_t *group, int rank, int distance)

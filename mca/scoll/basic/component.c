@@ -21,6 +21,8 @@ static const tsr_algorithm_t algorithms[] = {
     {TSR_COLL_REDUCE, "ring", tsr_basic_reduce_ring},
     {TSR_COLL_SCAN, "recursive_doubling", tsr_basic_scan_recursive_doubling},
     {TSR_COLL_SCAN, "linear", tsr_basic_scan_linear},
+    {TSR_COLL_EXCHANGE, "direct", tsr_basic_exchange_direct},
+    {TSR_COLL_EXCHANGE, "crystal", tsr_basic_exchange_crystal},
     {0},
 };
 
@@ -51,6 +53,9 @@ static tsr_coll_fn_t *choose(const tsr_group_t *group, const tsr_coll_t *call)
     case TSR_COLL_SCAN:
         return bytes >= TSR_BASIC_SCRATCH * size / 2 ? tsr_basic_scan_linear
                                                      : tsr_basic_scan_recursive_doubling;
+    case TSR_COLL_EXCHANGE:
+        return size > 8 && bytes <= tsr_min(512 * size, 4 * eager) ? tsr_basic_exchange_crystal
+                                                                   : tsr_basic_exchange_direct;
     default:
         return tsr_basic_barrier_dissemination;
     }
@@ -99,6 +104,7 @@ static const tsr_scoll_t table = {
     .scan = automatic,
     .algorithms = algorithms,
     .explain = explain,
+    .exchange = automatic,
 };
 
 /* The framework reads these. The numbers are Open MPI's, each with our nearest algorithm. */
@@ -120,6 +126,9 @@ static const tsr_param_t params[] = {
     FORCES(TSR_COLL_ALLTOALL, "alltoall", "auto,bruck,pairwise"),
     FORCES(TSR_COLL_REDUCE, "reduce", "auto,recursive_doubling=0=1=2=4,rabenseifner,ring=3"),
     FORCES(TSR_COLL_SCAN, "scan", "auto,recursive_doubling,linear"),
+    FORCES(TSR_COLL_EXCHANGE, "exchange", "auto,direct,crystal=crystal_router"),
+    {"exchange_piece", TSR_PARAM_SIZE, &tsr_basic_exchange_piece, "512k",
+     "Bytes for each member that the direct record exchange packs at a time", .job_wide = true},
     {0},
 };
 

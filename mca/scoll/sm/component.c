@@ -44,6 +44,8 @@ static const char *explain(const tsr_group_t *group, void *state, const tsr_coll
         return sm->flat ? "flat" : "tree";
     if (call->op == TSR_COLL_COLLECT)
         return "adaptive";
+    if (call->op == TSR_COLL_EXCHANGE)
+        return "staged";
 
     const bool is_broadcast = call->op == TSR_COLL_BROADCAST;
     const bool is_root = is_broadcast && group->rank == call->root;
@@ -67,6 +69,7 @@ static const tsr_algorithm_t algorithms[] = {
     {TSR_COLL_REDUCE, "direct", tsr_sm_reduce_direct},
     {TSR_COLL_SCAN, "staged", tsr_sm_scan_staged},
     {TSR_COLL_SCAN, "direct", tsr_sm_scan_direct},
+    {TSR_COLL_EXCHANGE, "staged", tsr_sm_records_staged},
     {0},
 };
 
@@ -82,6 +85,7 @@ static const tsr_scoll_t functions = {
     .scan = scan,
     .algorithms = algorithms,
     .explain = explain,
+    .exchange = tsr_sm_records_staged,
 };
 
 const tsr_component_t tsr_component = {

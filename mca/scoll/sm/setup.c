@@ -95,7 +95,7 @@ static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool cr
     sm->combined_limit = combined_limit;
     for (int rank = 0; rank < group->size; rank++) {
         const int pe = tsr_group_pe(group, rank);
-        sm->members[rank] = (tsr_sm_member_t){tsr_symm_ptr(greetings[rank].board, pe), pe};
+        sm->members[rank] = (tsr_sm_member_t){tsr_symm_ptr(greetings[rank].board, pe), pe, NULL};
     }
     sm->board = sm->members[sm->rank].board;
 
@@ -136,6 +136,7 @@ void tsr_sm_disable(tsr_group_t *group, void *state)
 {
     (void)group;
     tsr_sm_t *sm = state;
+    tsr_sm_stages_free(sm);
     tsr_work_free(sm->board, sizeof *sm->board);
     free(sm->children);
     free(sm->nodes);
@@ -158,6 +159,8 @@ const tsr_param_t tsr_sm_params[] = {
     ALGORITHM_PARAM("alltoall", TSR_COLL_ALLTOALL),
     ALGORITHM_PARAM("reduce", TSR_COLL_REDUCE),
     ALGORITHM_PARAM("scan", TSR_COLL_SCAN),
+    {"exchange_piece", TSR_PARAM_SIZE, &tsr_sm_exchange_piece, "256k",
+     "Bytes of records that a PE stages at a time in a record exchange", .job_wide = true},
     {"flat_limit", TSR_PARAM_INT, &roomy_regime.flat_limit, "8",
      "The largest group whose members all read each other's flags; larger ones form a tree",
      .min = 1, .max = SM_MEMBERS_MAX, .job_wide = true},

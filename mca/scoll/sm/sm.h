@@ -53,6 +53,7 @@ typedef struct tsr_sm_board {
 typedef struct tsr_sm_member {
     tsr_sm_board_t *board;
     int pe;
+    char *stages; /* from the group's first record exchange on */
 } tsr_sm_member_t;
 
 /* The largest payloads that are staged when they could be moved directly. */
@@ -92,6 +93,10 @@ tsr_coll_fn_t tsr_sm_fcollect_staged, tsr_sm_fcollect_direct;
 tsr_coll_fn_t tsr_sm_alltoall_staged, tsr_sm_alltoall_direct;
 tsr_coll_fn_t tsr_sm_reduce_staged, tsr_sm_reduce_direct;
 tsr_coll_fn_t tsr_sm_scan_staged, tsr_sm_scan_direct;
+tsr_coll_fn_t tsr_sm_records_staged;
+
+extern size_t tsr_sm_exchange_piece;
+void tsr_sm_stages_free(tsr_sm_t *sm);
 
 bool tsr_sm_enable(tsr_group_t *group, void **state);
 void tsr_sm_disable(tsr_group_t *group, void *state);

@@ -9,6 +9,7 @@ collective_tool_sources = oshmem/tools/oshmem_verify/call.c oshmem/tools/oshmem_
 oshmem_verify_SOURCES = $(collective_tool_sources) oshmem/tools/oshmem_verify/main.c \
     oshmem/tools/oshmem_verify/model.c oshmem/tools/oshmem_verify/model.h \
     oshmem/tools/oshmem_verify/plan.c oshmem/tools/oshmem_verify/plan.h \
+    oshmem/tools/oshmem_verify/records.c oshmem/tools/oshmem_verify/records.h \
     oshmem/tools/oshmem_verify/trial.c oshmem/tools/oshmem_verify/trial.h
 oshmem_verify_CPPFLAGS = $(AM_CPPFLAGS)
 oshmem_verify_LDFLAGS = $(tool_link_flags)

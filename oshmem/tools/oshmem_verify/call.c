@@ -1,13 +1,16 @@
 /* From a described call to the typed routine. */
 #include "call.h"
 
+#include <shmemx.h>
+
 /* Each list gives X(constant, name in the routines, C type). */
 #define SIGNED_TYPES(X)                                                                            \
     X(TSR_INT8, int8, int8_t)                                                                      \
     X(TSR_INT16, int16, int16_t) X(TSR_INT32, int32, int32_t) X(TSR_INT64, int64, int64_t)
 #define INTEGER_TYPES(X)                                                                           \
     SIGNED_TYPES(X)                                                                                \
-    X(TSR_UINT8, uint8, uint8_t) X(TSR_UINT16, uint16, uint16_t) X(TSR_UINT32, uint32, uint32_t)   \
+    X(TSR_UINT8, uint8, uint8_t)                                                                   \
+    X(TSR_UINT16, uint16, uint16_t) X(TSR_UINT32, uint32, uint32_t)                                \
         X(TSR_UINT64, uint64, uint64_t)
 #define REAL_TYPES(X)                                                                              \
     X(TSR_FLOAT, float, float)                                                                     \
@@ -163,6 +166,19 @@ static int move_active_set(const members_t *set, const call_t *call, void *dest,
     }
 }
 
+/* For timing: `count` records in dest, dealt round the members, so that each gets as many back. */
+static int deal(const members_t *members, const call_t *call, int *dest)
+{
+    size_t count = call->count;
+    shmemx_array_t array = {dest, 2 * sizeof *dest, count, SHMEMX_ARRAY_FIXED};
+    int rank = members->rank;
+    for (size_t i = 0; i < count; i++) {
+        dest[2 * i] = rank;
+        rank = rank + 1 < members->size ? rank + 1 : 0;
+    }
+    return shmemx_exchange(members->team, &array, 1, &count, 0, 0);
+}
+
 int call_make(const members_t *members, const call_t *call, void *dest, const void *source)
 {
     const bool team = members->team != SHMEM_TEAM_INVALID;
@@ -177,6 +193,8 @@ int call_make(const members_t *members, const call_t *call, void *dest, const vo
                     : reduce_active_set(members, call, dest, source);
     case TSR_COLL_SCAN:
         return scan(members->team, call, dest, source);
+    case TSR_COLL_EXCHANGE:
+        return deal(members, call, dest);
     default:
         return team ? move_team(members->team, call, dest, source)
                     : move_active_set(members, call, dest, source);

@@ -72,7 +72,7 @@ unsigned cli_operations(char *text)
             op++;
         if (op == TSR_COLL_OPS)
             cli_refuse("\"%s\" is not an operation. Use barrier, broadcast, collect, fcollect, "
-                       "alltoall, reduce or scan.",
+                       "alltoall, reduce, scan or exchange.",
                        word);
         ops |= 1U << op;
     }

@@ -1,6 +1,7 @@
 /* oshmem_verify: checks the selected collectives against a sequential model. */
 #include "cli.h"
 #include "plan.h"
+#include "records.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +14,8 @@ static const char usage[] =
     "Checks the collectives that the job selects against a sequential model.\n\n"
     "  -a, --all            check each algorithm of each selected component in turn\n"
     "  -m, --module NAME    the same for one component\n"
-    "      --op LIST        only these of barrier,broadcast,collect,fcollect,alltoall,reduce,scan\n"
+    "      --op LIST        only these of barrier,broadcast,collect,fcollect,alltoall,reduce,\n"
+    "                       scan,exchange\n"
     "      --sizes LIST     only teams of these sizes, such as 1,2,3,5,16\n"
     "      --max-bytes N    the largest buffer (default 4m; 128k with --quick)\n"
     "      --seed N         draw other cases (default 1)\n"
@@ -120,11 +122,13 @@ static void check_group(const char *shape, members_t members)
     for (size_t i = 0; i < subject_count; i++) {
         const subject_t *const subject = &subjects[i];
         const scene_t scene = {members, shape, subject->candidate, ++scenes};
-        if (members.rank < 0 ||
-            (subject->op == TSR_COLL_SCAN && members.team == SHMEM_TEAM_INVALID))
+        const bool needs_team = subject->op == TSR_COLL_SCAN || subject->op == TSR_COLL_EXCHANGE;
+        if (members.rank < 0 || (needs_team && members.team == SHMEM_TEAM_INVALID))
             continue;
         tsr_scoll_pin(subject->candidate);
-        const uint64_t made = plan_run(&options.plan, &scene, subject->op);
+        const uint64_t made = subject->op == TSR_COLL_EXCHANGE
+                                  ? records_run(&options.plan, &scene)
+                                  : plan_run(&options.plan, &scene, subject->op);
         const uint64_t pinned = tsr_scoll_pin(NULL);
         trials_compare(&scene);
         if (members.rank == 0)

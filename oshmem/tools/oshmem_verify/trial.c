@@ -64,7 +64,9 @@ static void describe(FILE *out, const scene_t *scene, const trial_t *trial)
         fprintf(out, " (%s)", operators[call->reduction]);
     if (call->op == TSR_COLL_SCAN)
         fprintf(out, " (%s)", call->exclusive ? "exclusive" : "inclusive");
-    if (call->op != TSR_COLL_SYNC)
+    if (call->op == TSR_COLL_EXCHANGE)
+        fprintf(out, " of up to %zu records a PE", call->count);
+    else if (call->op != TSR_COLL_SYNC)
         fprintf(out, " of %zu %s, %s dest, %s", model_count(trial, scene->members.rank),
                 type_name(call->type), trial->static_dest ? "static" : "heap",
                 trial->in_place        ? "in place"
@@ -83,8 +85,7 @@ static void describe(FILE *out, const scene_t *scene, const trial_t *trial)
         fputs("  algorithm: as selected; --mca scoll_base_verbose 10 shows which\n", out);
 }
 
-static _Noreturn TSR_PRINTF(3, 4) void fail(const scene_t *scene, const trial_t *trial,
-                                            const char *format, ...)
+void trial_fail(const scene_t *scene, const trial_t *trial, const char *format, ...)
 {
     /* One write, since several PEs may fail at once. */
     char text[2048] = "";
@@ -121,9 +122,9 @@ static void check(const scene_t *scene, const trial_t *trial, const buffer_t *bu
     const size_t width = type_width(trial->call.type);
     const char *const want = buffer->model + GUARD;
     if (memcmp(buffer->data - GUARD, buffer->model, GUARD) != 0)
-        fail(scene, trial, "the call wrote before the start of %s.", buffer->name);
+        trial_fail(scene, trial, "the call wrote before the start of %s.", buffer->name);
     if (memcmp(buffer->data + buffer->bytes, want + buffer->bytes, GUARD) != 0)
-        fail(scene, trial, "the call wrote past the end of %s.", buffer->name);
+        trial_fail(scene, trial, "the call wrote past the end of %s.", buffer->name);
     if (memcmp(buffer->data, want, buffer->bytes) == 0)
         return;
     for (size_t at = 0; at < buffer->bytes; at += width) {
@@ -135,8 +136,8 @@ static void check(const scene_t *scene, const trial_t *trial, const buffer_t *bu
         char want_text[96];
         model_print(trial, buffer->data + at, got_text, sizeof got_text);
         model_print(trial, want + at, want_text, sizeof want_text);
-        fail(scene, trial, "%s[%zu] is %s, expected %s.", buffer->name, at / width, got_text,
-             want_text);
+        trial_fail(scene, trial, "%s[%zu] is %s, expected %s.", buffer->name, at / width, got_text,
+                   want_text);
     }
 }
 
@@ -187,13 +188,13 @@ void trial_run(const scene_t *scene, const trial_t *planned, int late)
     const char *const from = trial.in_place ? dest.data : source.data;
     const int status = call_make(members, &call, null ? NULL : dest.data, null ? NULL : from);
     if (status != 0)
-        fail(scene, &trial, "the call returned %d.", status);
+        trial_fail(scene, &trial, "the call returned %d.", status);
 
     check(scene, &trial, &dest);
     if (!trial.in_place)
         check(scene, &trial, &source);
     if (watched && shmem_uint64_atomic_fetch(&arrival, members_pe(members, late)) < stamp)
-        fail(scene, &trial, "the call returned before rank %d had made it.", late);
+        trial_fail(scene, &trial, "the call returned before rank %d had made it.", late);
     if (trial.rough && rough_count < ROUGH_LIMIT) {
         rough_trials[rough_count] = trial;
         digests[rough_count++] = model_digest(&trial, dest.data);
@@ -210,9 +211,10 @@ void trials_compare(const scene_t *scene)
         shmem_uint64_get(first, digests, rough_count, members_pe(members, 0));
         for (size_t i = 0; i < rough_count; i++)
             if (digests[i] != first[i])
-                fail(scene, &rough_trials[i],
-                     "the result's bits differ from rank 0's. All members must combine the same "
-                     "operands in the same order.");
+                trial_fail(
+                    scene, &rough_trials[i],
+                    "the result's bits differ from rank 0's. All members must combine the same "
+                    "operands in the same order.");
         call_make(members, &sync, NULL, NULL);
     }
     rough_count = 0;

@@ -21,6 +21,10 @@ void trials_stop(void);
  * have waited for it. */
 void trial_run(const scene_t *scene, const trial_t *trial, int late);
 
+/* Describes what is wrong, and the call, and ends the job. */
+_Noreturn void trial_fail(const scene_t *scene, const trial_t *trial, const char *format, ...)
+    TSR_PRINTF(3, 4);
+
 /* Collective: checks that the scene's rough reductions gave all members the same bits. */
 void trials_compare(const scene_t *scene);
 
