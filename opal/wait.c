@@ -42,6 +42,7 @@ enum {
 };
 
 static tsr_wait_setup_t setup;
+static _Atomic(const tsr_wait_errand_t *) idle_errand;
 
 /* Hints that threads share; a lost update does no harm. */
 static _Atomic uint64_t banned_until;
@@ -131,11 +132,42 @@ void tsr_wait_step(tsr_wait_t *wait)
     sleep_step(wait);
 }
 
-void tsr_wait_poll(void)
+void tsr_wait_set_errand(const tsr_wait_errand_t *errand)
 {
+    atomic_store_explicit(&idle_errand, errand, memory_order_relaxed);
+}
+
+/* Returns whether there was an errand, and it did anything. */
+static inline bool with_errand(void (*step)(tsr_wait_t *), tsr_wait_t *wait)
+{
+    const tsr_wait_errand_t *const errand =
+        atomic_load_explicit(&idle_errand, memory_order_relaxed);
+    if (TSR_LIKELY(!errand)) {
+        step(wait);
+        return false;
+    }
+    errand->begin();
+    step(wait);
+    return errand->finish();
+}
+
+void tsr_wait_idle(tsr_wait_t *wait)
+{
+    if (with_errand(tsr_wait_step, wait))
+        *wait = (tsr_wait_t){0};
+}
+
+static void poll_step(tsr_wait_t *unused)
+{
+    (void)unused;
     if (!setup.progress(false) && setup.sharers > 1 &&
         tsr_now() >= atomic_load_explicit(&banned_until, memory_order_relaxed))
         timed_yield(tsr_now());
+}
+
+void tsr_wait_poll(void)
+{
+    with_errand(poll_step, NULL);
 }
 
 void tsr_wake(int pe)

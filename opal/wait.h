@@ -16,8 +16,18 @@ typedef struct tsr_wait_setup {
 /* While no other thread waits. */
 void tsr_wait_setup(const tsr_wait_setup_t *setup);
 
+/* Work for a thread that is idle: `begin` comes before it drives the transports, and `finish`
+ * after. That returns whether it did anything. */
+typedef struct tsr_wait_errand {
+    void (*begin)(void);
+    bool (*finish)(void);
+} tsr_wait_errand_t;
+
+/* A constant, or NULL. */
+void tsr_wait_set_errand(const tsr_wait_errand_t *errand);
+
 /* For a test that failed: programs call those in loops, so it drives progress and lets others run.
- */
+ * The caller is idle, as for tsr_wait_idle. */
 void tsr_wait_poll(void);
 
 #endif

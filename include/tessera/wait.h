@@ -22,6 +22,10 @@ typedef struct tsr_wait {
 
 TSR_EXPORT void tsr_wait_step(tsr_wait_t *wait);
 
+/* The same step, for a caller that holds no lock and is in the middle of no transfer. It may run
+ * the program's active-message handlers, which then need not wait for a thread to wake. */
+TSR_EXPORT void tsr_wait_idle(tsr_wait_t *wait);
+
 /* Call after storing what world PE `pe` (possibly this one) may be waiting for. It costs one load
  * unless that PE sleeps, and does nothing if the PE's memory is not mapped here. */
 TSR_EXPORT void tsr_wake(int pe);

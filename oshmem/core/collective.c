@@ -4,15 +4,22 @@
 #include "oshmem/core/farewell.h"
 #include "oshmem/core/rma.h"
 #include "oshmem/core/team.h"
+#include "oshmem/ext/am/am.h"
 
 /* Finds the group, and notes a call on the world. */
-TSR_INLINE tsr_group_t *enter(const char *routine, const tsr_members_t *members, bool idle)
+TSR_INLINE tsr_group_t *find(const char *routine, const tsr_members_t *members, bool idle)
 {
     tsr_group_t *const group = members->active_set ? tsr_active_set(routine, members, idle)
                                                    : tsr_team_group(routine, members->team);
     if (group == tsr_world)
         tsr_world_call_begins(routine);
     return group;
+}
+
+TSR_INLINE tsr_group_t *enter(const char *routine, const tsr_members_t *members, bool idle)
+{
+    tsr_amx_before_collective(routine);
+    return find(routine, members, idle);
 }
 
 static size_t checked_bytes(const char *routine, size_t count, size_t width)
@@ -47,8 +54,10 @@ int tsr_api_sync(const char *routine, const tsr_members_t *members)
 
 int tsr_api_barrier(const char *routine, const tsr_members_t *members)
 {
+    tsr_amx_before_barrier(routine);
     tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
-    return tsr_api_sync(routine, members);
+    return run(members, find(routine, members, false),
+               &(tsr_coll_t){.op = TSR_COLL_SYNC, .routine = routine});
 }
 
 #define CALL(operation)                                                                            \

@@ -147,7 +147,7 @@ static void post_short(slot_t *receive, const tsr_group_t *group, int pe, bool i
 static void finish(slot_t *receive)
 {
     for (tsr_wait_t wait = {0}; atomic_load_explicit(&receive->missing, memory_order_acquire);)
-        tsr_wait_step(&wait);
+        tsr_wait_idle(&wait);
 }
 
 static void post(slot_t *receive, const tsr_group_t *group, int from, void *data, size_t bytes)

@@ -9,6 +9,7 @@
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/segment.h"
 #include "oshmem/core/startup.h"
+#include "oshmem/ext/am/am.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ static void finish(void)
         return;
     if (depth > 0) {
         fflush(NULL);
+        tsr_amx_before_barrier("exit");
         depth = 0;
         tsr_stop();
     }
@@ -150,6 +152,7 @@ void tsr_api_finalize(const char *routine)
         tsr_not_running(routine);
     if (forked || exiting)
         return;
+    tsr_amx_before_barrier(routine);
     pthread_mutex_lock(&lock);
     if (depth > 1)
         tsr_api_barrier(routine, TSR_TEAM(SHMEM_TEAM_WORLD));

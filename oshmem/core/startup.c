@@ -17,6 +17,7 @@
 #include "oshmem/core/segment.h"
 #include "oshmem/core/team.h"
 #include "oshmem/core/work.h"
+#include "oshmem/ext/am/am.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -194,6 +195,7 @@ void tsr_stop(void)
     tsr_farewell_begin();
     tsr_launcher_leave();
 
+    tsr_amx_stop();
     tsr_active_sets_stop();
     tsr_teams_stop();
     tsr_state.npes = 0;

@@ -7,6 +7,7 @@
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/group.h"
 #include "oshmem/core/segment.h"
+#include "oshmem/ext/am/am.h"
 
 #include <stdlib.h>
 
@@ -155,6 +156,7 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
         words[FAILED] |=
             !made[i] || (wants_contexts(part) && (!part->config || part->config->num_contexts < 0));
     }
+    tsr_amx_before_collective(routine);
     if (parent == tsr_world)
         tsr_world_call_begins(routine);
     tsr_agree(parent, words, WORDS, TSR_MAX);
@@ -215,6 +217,7 @@ void tsr_api_team_destroy(const char *routine, shmem_team_t handle)
     team_t *const team = find(routine, handle);
     if (team < teams + PREDEFINED)
         tsr_fatal(routine, "a predefined team cannot be destroyed.");
+    tsr_amx_before_collective(routine);
     tsr_contexts_destroy(team->group);
     tsr_group_free(team->group);
     release(team);

@@ -62,7 +62,7 @@ uint64_t tsr_api_wait_until(const char *routine, const void *variable, size_t wi
     uint64_t seen;
     for (tsr_wait_t wait = {0};
          !holds(seen = load(variable, width, is_signed), wanted, value, is_signed);)
-        tsr_wait_step(&wait);
+        tsr_wait_idle(&wait);
     return seen;
 }
 
@@ -112,7 +112,7 @@ static bool ready(const tsr_wait_set_t *set, unsigned wanted, size_t i)
 static bool again(tsr_wait_t *wait, bool block)
 {
     if (block)
-        tsr_wait_step(wait);
+        tsr_wait_idle(wait);
     else
         tsr_wait_poll();
     return block;

@@ -89,7 +89,7 @@ void *tsr_calloc(size_t count, size_t size)
 
 /* Unlike the library's, these sleeps never time out, so a missing tsr_wake hangs the test. The bell
  * is relaxed, and so hides no race from ThreadSanitizer. */
-void tsr_wait_step(tsr_wait_t *wait)
+void tsr_wait_idle(tsr_wait_t *wait)
 {
     atomic_uint *bell = &memories[job.pe].bell;
     if (wait->steps++ % 2 == 0)

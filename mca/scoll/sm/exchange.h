@@ -28,7 +28,7 @@ static inline uint64_t tsr_sm_await(const tsr_sm_t *sm, tsr_sm_flag_t *flag, uin
         if ((seen = atomic_load_explicit(flag, memory_order_acquire)) >= value)
             return seen;
     for (tsr_wait_t wait = {0}; (seen = atomic_load_explicit(flag, memory_order_acquire)) < value;)
-        tsr_wait_step(&wait);
+        tsr_wait_idle(&wait);
     return seen;
 }
 

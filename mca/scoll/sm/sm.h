@@ -68,7 +68,7 @@ typedef struct tsr_sm {
     tsr_sm_board_t *board;
     int rank;
     int size;
-    int spins; /* polls before the first tsr_wait_step */
+    int spins; /* polls before the first tsr_wait_idle */
     bool flat;
     tsr_sm_limits_t limits;
     size_t combined_limit; /* the most that one member reads for a flat, staged reduction */

@@ -1,0 +1,200 @@
+/* Shared by the files of the active messages. docs/active-messages.md gives the design.
+ *
+ * Between two PEs there is a lane for requests and one for replies, in each direction. A position
+ * in a lane is the sum of the costs of the messages before it, so one number serves as sequence
+ * number, acknowledgement and credit. Every header tells its sender's positions.
+ *
+ * tsr_amx.lock guards everything that has no other note. The transports' handlers take it, so
+ * nobody sends or waits with it. Fields are atomic only so that waits can read them without it:
+ * their stores, sequentially consistent, release what handlers wrote to those loads. */
+#ifndef OSHMEM_EXT_AM_PRIVATE_H
+#define OSHMEM_EXT_AM_PRIVATE_H
+
+#include "oshmem/ext/am/am.h"
+
+#include <stdalign.h>
+
+/* The transports' handler ids. */
+enum {
+    TSR_AMX_FIRST = 16, /* a header, and as much of the payload as fits */
+    TSR_AMX_MORE
+};
+
+/* A message may start while less than a window of its lane is unacknowledged. */
+enum {
+    TSR_AMX_WINDOW = 512 * 1024,
+    TSR_AMX_OVERHEAD = 256
+};
+
+enum {
+    TSR_AMX_REQUEST,
+    TSR_AMX_REPLY,
+    TSR_AMX_LANES,
+    TSR_AMX_STATUS = TSR_AMX_LANES /* a header alone */
+};
+
+/* On whose account a request is made. A reply, and what its handler sends, is on its request's.
+ *
+ * A barrier must outlast the requests that handlers make, which is termination detection (Dijkstra
+ * and Scholten, 1980). When a request's handler first sends, its PE becomes a child of the sender,
+ * and stays one until its RELAYED account is clear. That account has been open for longer at the
+ * parent, so there is no cycle, and the root of each tree is some PE's OWN account. */
+enum {
+    TSR_AMX_OWN,
+    TSR_AMX_RELAYED,
+    TSR_AMX_ACCOUNTS,
+    TSR_AMX_NO_ACCOUNT = TSR_AMX_ACCOUNTS
+};
+
+typedef struct tsr_amx_label {
+    uint64_t bytes;
+    int32_t id;
+    uint16_t lane;
+    uint16_t account;
+} tsr_amx_label_t;
+
+typedef struct tsr_amx_header {
+    tsr_amx_label_t label;
+    uint64_t handled[TSR_AMX_LANES];
+    uint64_t asked : 61;    /* tell me when my requests are handled up to here */
+    uint64_t congested : 1; /* my handlers make requests faster than they can leave */
+    uint64_t child_of : 2;  /* which of your accounts I keep open */
+} tsr_amx_header_t;
+
+typedef struct tsr_amx_message {
+    struct tsr_amx_message *next;
+    tsr_amx_label_t label;
+    uint64_t follows; /* the requests before this position had their replies before this one */
+    alignas(max_align_t) char payload[];
+} tsr_amx_message_t;
+
+typedef struct tsr_amx_queue {
+    tsr_amx_message_t *first;
+    tsr_amx_message_t *last;
+} tsr_amx_queue_t;
+
+/* Made on first contact, and kept until finalize. */
+typedef struct tsr_amx_peer {
+    int pe;
+    struct tsr_amx_peer *older;
+    struct tsr_amx_peer *next_ready;
+    bool ready;
+
+    /* To the peer. `wire` is held from making a header until its last piece has gone, and is taken
+     * before tsr_amx.lock. */
+    pthread_mutex_t wire;
+    tsr_amx_queue_t backlog; /* requests that had no credit and could not wait for it */
+    _Atomic uint64_t issued; /* requests, the backlog included */
+    uint64_t sent[TSR_AMX_LANES];
+    _Atomic uint64_t acknowledged[TSR_AMX_LANES];
+    _Atomic uint64_t complete; /* requests that are handled, and their replies too */
+    _Atomic uint64_t asking;
+    uint64_t account_ends[TSR_AMX_ACCOUNTS]; /* after the last request that a handler made */
+    bool keeps_open[TSR_AMX_ACCOUNTS];
+    unsigned child_of;
+    atomic_bool congested;
+    bool reply_held; /* the transport may be keeping one back to fill a packet */
+
+    /* From the peer. The transport's order guards the first two. */
+    tsr_amx_message_t *partial;
+    size_t filled;
+    tsr_amx_queue_t arrived[TSR_AMX_LANES];
+    uint64_t replies_begun;
+    uint64_t answered; /* what the last reply that ran `follows` */
+    uint64_t ran[TSR_AMX_LANES];
+    uint64_t finished; /* requests that ran, and whose handlers' puts are complete */
+    uint64_t told[TSR_AMX_LANES];
+    bool told_congested;
+    uint64_t asked;
+} tsr_amx_peer_t;
+
+typedef struct tsr_amx {
+    pthread_mutex_t lock;
+    _Atomic(tsr_amx_peer_t *) *peers;  /* by PE */
+    _Atomic(tsr_amx_peer_t *) newest;  /* the list of those that exist */
+    atomic_int open[TSR_AMX_ACCOUNTS]; /* how many peers keep each open */
+    tsr_amx_peer_t *parent;
+    unsigned parent_account;
+
+    /* The cost of the RELAYED requests in all backlogs. While it is high, the peers' programs make
+     * no requests to this PE. Their handlers still do, so every backlog drains. */
+    uint64_t relaying;
+    bool congested;
+} tsr_amx_t;
+
+/* The handler that a thread is in. */
+typedef struct tsr_amx_call {
+    tsr_amx_peer_t *peer;
+    tsr_amx_label_t label;
+    shmemx_am_token_t token;
+    bool replied;
+} tsr_amx_call_t;
+
+typedef struct tsr_amx_thread {
+    tsr_amx_call_t *call;
+    int mutexes;     /* that it holds */
+    bool overdrawn;  /* it made requests while it held one, without waiting for credit */
+    bool collecting; /* it drives the transports, and will then run what they brought */
+} tsr_amx_thread_t;
+
+extern TSR_HIDDEN tsr_amx_t tsr_amx;
+extern TSR_HIDDEN _Thread_local tsr_amx_thread_t tsr_amx_thread;
+
+static inline uint64_t tsr_amx_cost(const tsr_amx_label_t *label)
+{
+    return label->bytes + TSR_AMX_OVERHEAD;
+}
+
+static inline bool tsr_amx_has_credit(const tsr_amx_peer_t *peer, int lane)
+{
+    return peer->sent[lane] - peer->acknowledged[lane] < TSR_AMX_WINDOW;
+}
+
+static inline tsr_amx_message_t *tsr_amx_message(const tsr_amx_label_t *label)
+{
+    tsr_amx_message_t *const message = tsr_malloc(sizeof *message + label->bytes);
+    *message = (tsr_amx_message_t){.label = *label};
+    return message;
+}
+
+static inline void tsr_amx_push(tsr_amx_queue_t *queue, tsr_amx_message_t *message)
+{
+    *(queue->first ? &queue->last->next : &queue->first) = message;
+    queue->last = message;
+}
+
+/* NULL if it is empty. */
+static inline tsr_amx_message_t *tsr_amx_pop(tsr_amx_queue_t *queue)
+{
+    tsr_amx_message_t *const message = queue->first;
+    if (message)
+        queue->first = message->next;
+    return message;
+}
+
+/* table.c: handlers by id, with the lock, and peers by PE, without it. */
+shmemx_am_handler_t tsr_amx_find(int id);
+void tsr_amx_bind(int id, shmemx_am_handler_t handler); /* NULL unbinds */
+tsr_amx_peer_t *tsr_amx_peer(int pe);
+void tsr_amx_tables_free(void); /* with the lock */
+
+/* send.c, without the lock. These wait for the transport, but never for credit or a handler. */
+void tsr_amx_send_request(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes);
+void tsr_amx_send_reply(const tsr_amx_call_t *call, int id, const void *payload, size_t bytes);
+void tsr_amx_send_status(tsr_amx_peer_t *peer);
+void tsr_amx_send_backlog(tsr_amx_peer_t *peer);
+
+/* receive.c. Call tsr_amx_review, with the lock, after a change to a peer's positions. */
+tsr_am_handler_t tsr_amx_receive;
+void tsr_amx_review(tsr_amx_peer_t *peer);
+
+/* dispatch.c. With the lock, tsr_amx_schedule gives the peer a turn if there is work for one. */
+void tsr_amx_dispatch_start(void);
+void tsr_amx_dispatch_stop(void);
+void tsr_amx_schedule(tsr_amx_peer_t *peer);
+bool tsr_amx_busy(void); /* a hint: some thread is running handlers */
+
+/* calls.c: waits for the credit that the thread took in advance. */
+void tsr_amx_repay(void);
+
+#endif
