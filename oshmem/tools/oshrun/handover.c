@@ -107,9 +107,9 @@ void handover(const struct options *options, const struct hosts *hosts)
     if (strstr(basename(path), "srun"))
         translate_for_srun(&command, options, hosts);
     else if (strstr(basename(path), "prterun"))
-        translate_for_mpirun(&command, options, DIALECT_PRTERUN);
+        translate_for_mpirun(&command, options, hosts, DIALECT_PRTERUN);
     else
-        translate_for_mpirun(&command, options,
+        translate_for_mpirun(&command, options, hosts,
                              really_named(path, "orterun") ? DIALECT_ORTE : DIALECT_MPIRUN);
     execv(path, command.word);
     die(STATUS_CANNOT_RUN, "cannot run the launcher %s: %s.", path, strerror(errno));

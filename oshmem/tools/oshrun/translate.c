@@ -48,11 +48,19 @@ static void add_placement(struct words *command, const char *name, const char *t
         words_add(command, "%s%s", text, suffix);
 }
 
-static void add_binding(struct words *command, const struct binding_policy *policy,
-                        enum dialect dialect)
+/* Allowed to oversubscribe, PRRTE puts every PE on the first host unless it maps by slot or node.
+ */
+static void add_binding(struct words *command, const struct options *options,
+                        const struct hosts *hosts, enum dialect dialect)
 {
-    const char *map = policy->map_text ? policy->map_text : "";
-    bool decided = strcasestr(map, "oversubscribe");
+    const struct binding_policy *policy = &options->binding;
+    const char *map = policy->map_text ? policy->map_text : dialect == DIALECT_ORTE ? "" : "slot";
+    bool by_level = strncasecmp(map, "slot", strlen("slot")) != 0 &&
+                    strncasecmp(map, "node", strlen("node")) != 0;
+    bool fits =
+        hosts->names.count > 1 && (hosts->slotless || options->programs->pes <= hosts->slots);
+    bool decided =
+        strcasestr(map, "oversubscribe") || (dialect != DIALECT_ORTE && by_level && fits);
     if (dialect == DIALECT_PRTERUN) { /* it has qualifiers in place of these options */
         char qualifiers[32] = "";
         stpcpy(stpcpy(qualifiers, decided ? "" : ":OVERSUBSCRIBE"),
@@ -138,12 +146,12 @@ static void add_program(struct words *command, const struct program *program, en
 }
 
 void translate_for_mpirun(struct words *command, const struct options *options,
-                          enum dialect dialect)
+                          const struct hosts *hosts, enum dialect dialect)
 {
     bool prterun = dialect == DIALECT_PRTERUN;
     watch_daemons(peer_timeout());
     words_add(command, "--allow-run-as-root");
-    add_binding(command, &options->binding, dialect);
+    add_binding(command, options, hosts, dialect);
     if (options->report_bindings)
         words_split(command, prterun ? "--display bind" : "--report-bindings", " ");
     if (options->tag_output)

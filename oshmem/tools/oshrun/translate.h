@@ -12,7 +12,7 @@ enum dialect {
 };
 
 void translate_for_mpirun(struct words *command, const struct options *options,
-                          enum dialect dialect);
+                          const struct hosts *hosts, enum dialect dialect);
 
 /* What srun has no words for in this job, or NULL. */
 const char *translate_srun_obstacle(const struct options *options);
