@@ -15,6 +15,7 @@
 enum {
     ROUNDS = 4,
     GRACE_MICROSECONDS = 500000,
+    EXIT_GRACE_SECONDS = 5,
     ABORT_SECONDS = 3
 };
 enum {
@@ -23,8 +24,8 @@ enum {
 }; /* above that: HEARD plus the rounds of silence */
 
 static atomic_uchar *peers;
-static atomic_bool ending; /* a peer has said that it exits: the launcher will end the job */
-static atomic_int lost;    /* the first peer whose link broke, or -1 */
+static atomic_int exited; /* a peer that has said that it exits, or -1 */
+static atomic_int lost;   /* the first peer whose link broke, or -1 */
 static atomic_int lost_status;
 static int alarm_fd = -1;
 static struct event *round_timer;
@@ -66,11 +67,21 @@ static void on_grace_over(evutil_socket_t fd, short what, void *unused)
     (void)fd;
     (void)what;
     (void)unused;
-    if (!ending)
+    static bool extended;
+    if (exited < 0)
         tsr_fatal("spml/ucx",
                   "no connection to PE %d on %s: %s.\n"
                   "That PE has died, or cannot be reached: check UCX_NET_DEVICES and UCX_TLS.",
                   lost, prepare_to_give_up(lost), ucs_status_string(lost_status));
+    /* Most launchers now end the job with that PE's status, but srun leaves the rest running. */
+    if (extended)
+        tsr_fatal(
+            "spml/ucx",
+            "PE %d on %s has exited without finalizing, and the launcher lets the job go on.\n"
+            "With srun, --kill-on-bad-exit ends it at once.",
+            exited, prepare_to_give_up(exited));
+    extended = true;
+    evtimer_add(grace_timer, (&(struct timeval){EXIT_GRACE_SECONDS, 0}));
 }
 
 static void on_alarm(evutil_socket_t fd, short what, void *unused)
@@ -121,14 +132,14 @@ static void on_pong(const tsr_am_t *message, const tsr_am_origin_t *origin)
 static void on_goodbye(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
     (void)message;
-    (void)origin;
-    ending = true;
+    exited = origin->pe;
+    eventfd_write(alarm_fd, 1);
 }
 
 /* Only where it can go at once: the process is exiting. */
 void tsr_ucx_say_goodbye(tsr_ucx_worker_t *worker)
 {
-    ending = true;
+    exited = tsr_ucx.job->pe;
     for (tsr_ucx_link_t *link = worker->links; link; link = link->next)
         if (link->pe != tsr_ucx.job->pe)
             tsr_ucx_send_now(link, &(tsr_am_t){.handler = TSR_UCX_GOODBYE});
@@ -141,7 +152,7 @@ void tsr_ucx_liveness_start(void)
     peers[next] = HEARD;
     for (int i = 0; i < tsr_ucx.job->local_count; i++)
         peers[tsr_ucx.job->local_pes[i]] = STRANGER;
-    ending = false;
+    exited = -1;
     lost = -1;
     alarm_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     tsr_am_register(TSR_UCX_PING, on_ping);
