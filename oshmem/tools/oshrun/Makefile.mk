@@ -1,5 +1,6 @@
 bin_PROGRAMS += oshrun
 dist_man_MANS += docs/man/oshrun.1
+dist_pkgdata_DATA = oshmem/tools/oshrun/lsan.supp
 oshrun_SOURCES = \
     oshmem/tools/oshrun/binding.c \
     oshmem/tools/oshrun/binding.h \

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -102,6 +103,21 @@ static void check_directory(const char *directory)
     close(fd);
 }
 
+/* PMIx's own leaks would fail every program built with AddressSanitizer. The user's options come
+ * last, and win. */
+static void excuse_pmix_leaks(void)
+{
+    const char *const own = getenv("LSAN_OPTIONS");
+    char *const self = realpath("/proc/self/exe", NULL);
+    struct words texts = {0};
+    words_add(&texts, "%s/../share/tessera/lsan.supp", self ? dirname(self) : "");
+    words_add(&texts, "print_suppressions=0:suppressions=\"%s\":%s", texts.word[0], own ? own : "");
+    if (!strchr(texts.word[0], '"') && access(texts.word[0], R_OK) == 0)
+        setenv("LSAN_OPTIONS", texts.word[1], 1);
+    words_free(&texts);
+    free(self);
+}
+
 void spawn_prepare(const struct options *options)
 {
     int pes = options_total_pes(options);
@@ -126,6 +142,7 @@ void spawn_prepare(const struct options *options)
     }
 
     setenv("TESSERA_OSHRUN", "1", 1);
+    excuse_pmix_leaks();
     /* For hybrid programs. Open MPI 4 would take each PE for a job of its own, since none of its
      * daemons started it, and would spin on cores that it does not know to be shared. */
     setenv("OMPI_MCA_schizo", "^orte", 0);
