@@ -81,7 +81,12 @@ uint64_t tsr_api_signal_fetch(const char *routine, const uint64_t *address)
 {
     tsr_require_running(routine);
     tsr_symm_check(routine, "sig_addr", address, sizeof *address, TSR_READ);
-    return load(address, sizeof *address, false);
+    /* The same answer as last time suggests a polling loop. */
+    static _Thread_local uint64_t last;
+    const uint64_t seen = load(address, sizeof *address, false);
+    if (seen == last)
+        tsr_wait_poll();
+    return last = seen;
 }
 
 static unsigned check_set(const char *routine, const tsr_wait_set_t *set)
