@@ -14,6 +14,14 @@ tsr_world_calls_t tsr_world_calls;
 static _Atomic uint64_t send_at;     /* 0: nothing to send */
 static _Atomic uint64_t their_limit; /* the previous PE's calls, plus 1; 0: it is still there */
 
+static _Atomic uint64_t set_calls;
+
+void tsr_set_call_begins(const char *routine)
+{
+    atomic_store_explicit(&tsr_world_calls.routine, routine, memory_order_relaxed);
+    atomic_fetch_add_explicit(&set_calls, 1, memory_order_relaxed);
+}
+
 static void on_farewell(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
     (void)origin;
@@ -25,6 +33,7 @@ static void on_farewell(const tsr_am_t *message, const tsr_am_origin_t *origin)
 void tsr_farewell_start(void)
 {
     tsr_world_calls.begun = 0;
+    set_calls = 0;
     send_at = 0;
     their_limit = 0;
     tsr_am_register(TSR_AM_FAREWELL, on_farewell);
@@ -38,7 +47,7 @@ void tsr_farewell_begin(void)
 void tsr_farewell_check(void)
 {
     const tsr_job_t *const job = &tsr_state.job;
-    const uint64_t calls = tsr_world_calls.begun;
+    const uint64_t calls = tsr_world_calls.begun + set_calls;
     if (their_limit && calls >= their_limit)
         tsr_fatal(
             tsr_world_calls.routine,

@@ -22,6 +22,9 @@ TSR_INLINE void tsr_world_call_begins(const char *routine)
     atomic_store_explicit(&tsr_world_calls.begun, begun + 1, memory_order_relaxed);
 }
 
+/* The same for an active set of all PEs in a threaded job, where threads may make them at once. */
+void tsr_set_call_begins(const char *routine);
+
 void tsr_farewell_start(void);
 
 /* This PE begins its last wait. */

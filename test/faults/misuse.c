@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     WHEN(barrier_before_init, shmem_barrier_all());
     WHEN(my_pe_before_init, shmem_my_pe());
     WHEN(thread_level, shmem_init_thread(17, NULL));
-    if (argc > 2 && strcmp(argv[2], "threaded") == 0)
+    if (strcmp(argv[argc - 1], "threaded") == 0)
         shmem_init_thread(SHMEM_THREAD_MULTIPLE, &(int){0});
     else
         shmem_init();
