@@ -41,7 +41,7 @@ bool tsr_symm_find(const void *address, size_t bytes, tsr_symm_t *place)
 tsr_symm_t tsr_symm_check(const char *routine, const char *argument, const void *address,
                           size_t bytes, tsr_access_t access)
 {
-    tsr_symm_t place;
+    tsr_symm_t place = 0;
     CHECK(routine && argument && access <= TSR_WRITE && tsr_symm_find(address, bytes, &place));
     return place;
 }

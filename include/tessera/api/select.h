@@ -25,10 +25,10 @@
 /* Chooses from one of two association lists, by what the first argument after any context points
  * to. Reading through the pointer drops its qualifiers. */
 #define TSR_BY_CONTEXT(first, second, with, without)                                               \
-    _Generic((first),                                                                              \
-        shmem_ctx_t: _Generic(TSR_ELEMENT(first, second), TSR_LIST with),                          \
-        default: _Generic(TSR_ELEMENT(first, second), TSR_LIST without))
-#define TSR_ELEMENT(first, second) *_Generic((first), shmem_ctx_t: (second), default: (first))
+    _Generic((first), shmem_ctx_t                                                                  \
+             : _Generic(TSR_ELEMENT(first, second), TSR_LIST with), default                        \
+             : _Generic(TSR_ELEMENT(first, second), TSR_LIST without))
+#define TSR_ELEMENT(first, second) *_Generic((first), shmem_ctx_t : (second), default : (first))
 
 /* A put's second argument is dest after a context. Otherwise it is source, whose type is not
  * needed, but which may be a piece of "(int[]){1, 2}" and must still parse. Only an argument that
