@@ -121,6 +121,9 @@ int main(int argc, char **argv)
             run_cases(teams[i]);
     for (int i = 0; threaded && i < 3; i++)
         CHECK_EQ(pthread_join(threads[i], NULL), 0);
+    /* A result this large is written past the cache, here from places of every alignment. */
+    if (npes == 2)
+        growing(&(scenario_t){SHMEM_TEAM_WORLD, 1, UNIFORM, 600000, 2, {29, 5}, .in_field = true});
     shmem_team_destroy(teams[1]);
     shmem_finalize();
     return 0;

@@ -7,9 +7,14 @@
 
 #include <tessera/records.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 enum {
     ROUND_MIN = 8, /* records; with fewer, syncs and counts would outweigh them */
     STAGE_MAX = 1 << 30,
+    STREAM_MIN = 8 << 20, /* bytes of a result that would leave the cache anyway */
 };
 
 size_t tsr_sm_exchange_piece;
@@ -61,7 +66,25 @@ static char *stage_of(const tsr_sm_t *sm, int rank)
     return sm->members[rank].stages + sm->turn % 2 * stage_bytes(sm);
 }
 
-static void unpack(const tsr_sm_t *sm, const tsr_records_t *records, int from, size_t *next)
+/* A copy that does not first read the lines that it overwrites. Arm's cores notice that alone. */
+static void stream(char *dest, const char *source, size_t bytes)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    done = tsr_min(-(uintptr_t)dest % TSR_CACHE_LINE, bytes);
+    memcpy(dest, source, done);
+    const size_t end = bytes - (bytes - done) % TSR_CACHE_LINE;
+    for (; done < end; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(dest + done),
+                         _mm_loadu_si128((const __m128i *)(source + done)));
+    /* Releases do not order such stores. */
+    _mm_sfence();
+#endif
+    memcpy(dest + done, source + done, bytes - done);
+}
+
+static void unpack(const tsr_sm_t *sm, const tsr_records_t *records, int from, size_t *next,
+                   bool streams)
 {
     const size_t *const starts = (const size_t *)stage_of(sm, from);
     const char *const stage = stage_of(sm, from) + starts_bytes(sm);
@@ -69,9 +92,14 @@ static void unpack(const tsr_sm_t *sm, const tsr_records_t *records, int from, s
     const size_t count = starts[sm->rank + 1] - first;
     for (size_t index = 0; count && index < records->column_count; index++) {
         const tsr_column_t *const column = &records->columns[index];
-        memcpy(column->out + *next * column->size,
-               stage + tsr_stage_column(column, starts[sm->size]) + first * column->size,
-               count * column->size);
+        char *const dest = column->out + *next * column->size;
+        const char *const source =
+            stage + tsr_stage_column(column, starts[sm->size]) + first * column->size;
+        const size_t bytes = count * column->size;
+        if (streams && bytes >= SM_BLOCK_BYTES)
+            stream(dest, source, bytes);
+        else
+            memcpy(dest, source, bytes);
     }
     *next += count;
 }
@@ -88,6 +116,8 @@ bool tsr_sm_records_staged(tsr_group_t *group, void *state, const tsr_coll_t *ca
     tsr_rounds_t rounds;
     if (!tsr_rounds_plan(&rounds, call, length))
         return true;
+    const size_t arrivals = rounds.next[sm->size - 1] + rounds.arriving[sm->size - 1];
+    const bool streams = arrivals * call->width >= STREAM_MIN;
     for (size_t round = 0; round < rounds.count; round++) {
         tsr_sm_begin(sm);
         char *const stage = stage_of(sm, sm->rank);
@@ -96,7 +126,7 @@ bool tsr_sm_records_staged(tsr_group_t *group, void *state, const tsr_coll_t *ca
         for (int step = 1; step < sm->size; step++) {
             const int from = tsr_sm_after(sm, step);
             if (rounds.arriving[from])
-                unpack(sm, call->records, from, &rounds.next[from]);
+                unpack(sm, call->records, from, &rounds.next[from], streams);
         }
     }
     return true;
