@@ -5,6 +5,7 @@
 #include "oshmem/core/collective.h"
 #include "oshmem/core/farewell.h"
 #include "oshmem/core/team.h"
+#include "oshmem/ext/am/am.h"
 #include "oshmem/ext/exchange/transfer.h"
 
 #include <stdlib.h>
@@ -34,11 +35,16 @@ static size_t with_slack(size_t count)
     return tsr_max(count, tsr_round_up(count, unit));
 }
 
+/* Large blocks from malloc all start near the start of a page, and on AMD's Zen memcpy is five
+ * times slower if dest is a few bytes further into its page than source. So these start elsewhere.
+ */
 void *tsr_records_alloc(tsr_records_t *records, size_t count, size_t size)
 {
-    const tsr_block_t *const block =
-        take(tsr_transfer_of(records), with_slack(count), size, sizeof(size_t));
-    return block ? block->memory : NULL;
+    const size_t shift = count * size >= TSR_SPARE_MIN ? 1024 : 0;
+    const size_t more = shift ? shift / size + 1 : 0;
+    const tsr_block_t *const block = take(
+        tsr_transfer_of(records), tsr_max(with_slack(count) + more, count), size, sizeof(size_t));
+    return block ? (char *)block->memory + shift : NULL;
 }
 
 size_t *tsr_records_words(tsr_records_t *records, size_t count)
@@ -208,6 +214,7 @@ static int run(tsr_transfer_t *transfer, size_t *count, long options)
 static tsr_transfer_t begin(const char *routine, shmem_team_t team, shmemx_array_t *arrays,
                             size_t narrays, const size_t *count, long options)
 {
+    tsr_amx_before_collective(routine);
     tsr_group_t *const group = tsr_team_group(routine, team);
     check(routine, arrays, narrays, count, options);
     return (tsr_transfer_t){.records = {.group = group, .column_count = narrays, .origin_at = -1},
