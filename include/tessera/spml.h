@@ -47,6 +47,11 @@ TSR_EXPORT void *tsr_lookup(int pe, const char *key, size_t *bytes);
  * A peer that disconnects after that is no error. */
 TSR_EXPORT bool tsr_finalizing(void);
 
+/* A program that exits without finalizing does so in the library's destructor. A transport built on
+ * libraries with destructors of their own calls this from its destructor, which runs before theirs.
+ */
+TSR_EXPORT void tsr_unloading(void);
+
 /* Active messages. Handlers below TSR_AM_COMPONENTS are the library's. */
 enum {
     TSR_AM_COMPONENTS = 32, /* up to 39 are in use by the components that ship with it */

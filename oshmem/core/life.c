@@ -23,47 +23,33 @@ static atomic_bool exiting; /* by shmem_global_exit */
 static bool forked;         /* from a process that had been a PE */
 static bool finish_on_unload;
 
-/* The implicit finalize. */
-static void finish(void)
+/* A failing exit must not wait for PEs that may never come. Handlers and destructors that the
+ * program registered before shmem_init run after this one and may still call the library, so the
+ * implicit finalize waits for them. */
+static void at_exit(int status, void *unused)
 {
-    if (exiting)
+    (void)unused;
+    if (forked || exiting)
         return;
+    if (depth > 0)
+        finish_on_unload = (status & 0xff) == 0;
+    else
+        tsr_launcher_disconnect();
+}
+
+/* Nothing is taken down: other libraries may have been already, and the process is ending. */
+__attribute__((destructor)) void tsr_unloading(void)
+{
+    if (!finish_on_unload || forked || exiting)
+        return;
+    finish_on_unload = false;
     if (depth > 0) {
         fflush(NULL);
         tsr_amx_before_barrier("exit");
         depth = 0;
-        tsr_stop();
+        tsr_leave();
     }
     tsr_launcher_disconnect();
-}
-
-/* A network transport is built on libraries whose destructors may run before ours. */
-static bool needs_other_libraries(void)
-{
-    for (int pe = 0; pe < tsr_state.job.npes; pe++)
-        if (!tsr_state.segments[TSR_SEGMENT_HEAP].mapped[pe] || tsr_spml_of(pe)->rest)
-            return true;
-    return false;
-}
-
-/* A failing exit must not wait for PEs that may never come. Handlers and destructors that the
- * program registered before shmem_init run after this one and may still call the library, so where
- * it can, the implicit finalize waits for them. */
-static void at_exit(int status, void *unused)
-{
-    (void)unused;
-    if (forked || exiting || (depth > 0 && (status & 0xff) != 0))
-        return;
-    if (depth > 0 && !needs_other_libraries())
-        finish_on_unload = true;
-    else
-        finish();
-}
-
-__attribute__((destructor)) static void on_unload(void)
-{
-    if (finish_on_unload && !forked)
-        finish();
 }
 
 /* The child is no PE, and has none of the library's threads. */

@@ -186,7 +186,7 @@ void tsr_start(bool threaded)
 
 /* The launcher's fence is the barrier. One of our own could pair up with a barrier that another PE
  * calls by mistake, and would leave its last messages in flight as the transports close. */
-void tsr_stop(void)
+void tsr_leave(void)
 {
     tsr_teams_complete();
     tsr_contexts_destroy(NULL);
@@ -194,7 +194,11 @@ void tsr_stop(void)
     atomic_store(&finalizing, true);
     tsr_farewell_begin();
     tsr_launcher_leave();
+}
 
+void tsr_stop(void)
+{
+    tsr_leave();
     tsr_amx_stop();
     tsr_active_sets_stop();
     tsr_teams_stop();

@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 
-/* Both are collective. */
+/* All are collective. tsr_leave is the part of tsr_stop that the other PEs depend on. */
 void tsr_start(bool threaded);
+void tsr_leave(void);
 void tsr_stop(void);
 
 #endif

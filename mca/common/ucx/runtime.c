@@ -129,17 +129,18 @@ static void stop(void)
     tsr_ucx = (tsr_ucx_state_t){0};
 }
 
-/* The process exits without finalizing. UCX's own destructors come next, so every other thread is
- * shut out of it for good. */
+/* The process exits without shmem_finalize. UCX's own destructors come next, so every other thread
+ * is shut out of it for good. */
 __attribute__((destructor)) static void on_unload(void)
 {
     if (running_in != getpid())
         return;
+    tsr_unloading();
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
     for (int i = 0; i < tsr_ucx.worker_count; i++)
-        if (pthread_mutex_timedlock(&tsr_ucx.workers[i]->lock, &deadline) == 0)
+        if (pthread_mutex_timedlock(&tsr_ucx.workers[i]->lock, &deadline) == 0 && !tsr_finalizing())
             tsr_ucx_say_goodbye(tsr_ucx.workers[i]);
 }
 
