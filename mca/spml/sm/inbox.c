@@ -4,7 +4,11 @@
  * handler that waits for room to reply can still be taking replies, and two PEs cannot block each
  * other. A writer reserves whole cells, fills them, and then stores the record's length in its
  * first word. The reader zeroes the first word of every cell that it has read, so an old payload is
- * never taken for a length. */
+ * never taken for a length.
+ *
+ * A PE that must handle messages while it computes has a thread, the server. Writers wake it only
+ * while it listens, and it does not while the program takes the messages itself: it then looks in
+ * on a timer, and listens again once the program has taken none since the last look. */
 #include "sm.h"
 
 #include <sched.h>
@@ -13,6 +17,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     CELL = TSR_CACHE_LINE,
@@ -23,6 +28,12 @@ enum {
     REQUESTS,
     REPLIES,
     RINGS
+};
+
+/* Nanoseconds. The timer slows down for as long as no message is left waiting. */
+enum {
+    TICK_MIN = 100000,
+    TICK_MAX = 1600000
 };
 
 typedef struct record {
@@ -39,7 +50,7 @@ typedef struct inbox {
         alignas(TSR_CACHE_LINE) _Atomic uint64_t reserved;
         alignas(TSR_CACHE_LINE) _Atomic uint64_t read;
     } ends[RINGS];
-    alignas(TSR_CACHE_LINE) atomic_bool served; /* a thread waits on `arrivals` */
+    alignas(TSR_CACHE_LINE) atomic_bool listening; /* whoever clears it posts to `arrivals` */
     sem_t arrivals;
     alignas(TSR_CACHE_LINE) char rings[RINGS][RING_BYTES];
 } inbox_t;
@@ -47,6 +58,8 @@ typedef struct inbox {
 static inbox_t *own;
 static void **inboxes;
 static atomic_bool reading[RINGS];
+static atomic_bool served;
+static atomic_bool taken; /* by the program, since the server last looked */
 static pthread_t server;
 
 static record_t *record_at(inbox_t *inbox, int ring, uint64_t position)
@@ -89,10 +102,10 @@ static void post(int ring, int pe, const tsr_am_t *message)
     if (message->payload_bytes)
         memcpy(record->data + message->header_bytes, message->payload, message->payload_bytes);
 
-    /* Both sequentially consistent, like their opposites in `serve`: either this sees the server,
-     * or the server's first look finds the record. */
+    /* Both sequentially consistent, like their opposites in `listen_once`: either this sees the
+     * server, or the server's first look finds the record. */
     atomic_store(&record->length, (uint32_t)length);
-    if (atomic_load(&inbox->served))
+    if (atomic_load(&inbox->listening) && atomic_exchange(&inbox->listening, false))
         sem_post(&inbox->arrivals);
     tsr_wake(pe);
 }
@@ -145,30 +158,57 @@ static bool drain(int ring)
     return read != first;
 }
 
-bool tsr_sm_progress(void)
+static bool drain_both(void)
 {
     const bool replies = has_mail(REPLIES) && drain(REPLIES);
     return (has_mail(REQUESTS) && drain(REQUESTS)) || replies;
 }
 
-/* Every record is posted to the semaphore after it is complete, so the last wake-up finds them all.
- * A thread of the program that is reading may stop short of one, so wait until it has gone. */
+bool tsr_sm_progress(void)
+{
+    if (!drain_both())
+        return false;
+    atomic_store_explicit(&taken, true, memory_order_relaxed);
+    return true;
+}
+
+/* Reads what is there, and sleeps until there is more, unless the program turns up. A thread of
+ * the program that is reading may stop short of a record, so wait until it has gone. */
+static void listen_once(void)
+{
+    atomic_store(&own->listening, true);
+    atomic_thread_fence(memory_order_seq_cst);
+    while (atomic_load(&reading[REQUESTS]) || atomic_load(&reading[REPLIES]) ||
+           has_mail(REQUESTS) || has_mail(REPLIES)) {
+        if (atomic_load(&taken)) {
+            if (atomic_exchange(&own->listening, false))
+                return;
+            break;
+        }
+        if (!drain_both())
+            sched_yield();
+    }
+    sem_wait(&own->arrivals);
+}
+
 static void *serve(void *unused)
 {
-    while (atomic_load(&own->served)) {
-        atomic_thread_fence(memory_order_seq_cst);
-        while (atomic_load(&reading[REQUESTS]) || atomic_load(&reading[REPLIES]) ||
-               has_mail(REQUESTS) || has_mail(REPLIES))
-            if (!tsr_sm_progress())
-                sched_yield();
-        sem_wait(&own->arrivals);
+    for (size_t tick = 0; atomic_load(&served);) {
+        if (atomic_exchange(&taken, false)) {
+            const bool waiting = has_mail(REQUESTS) || has_mail(REPLIES);
+            tick = waiting || !tick ? TICK_MIN : tsr_min(2 * tick, TICK_MAX);
+            nanosleep(&(struct timespec){0, (long)tick}, NULL);
+        } else {
+            tick = 0;
+            listen_once();
+        }
     }
     return unused;
 }
 
 void tsr_sm_serve(void)
 {
-    if (!atomic_exchange(&own->served, true))
+    if (!atomic_exchange(&served, true))
         server = tsr_thread_start("tessera-sm", serve, NULL);
 }
 
@@ -185,7 +225,7 @@ void tsr_sm_inbox_open(const tsr_sm_domain_t *domain)
 
 void tsr_sm_inbox_close(void)
 {
-    if (atomic_exchange(&own->served, false)) {
+    if (atomic_exchange(&served, false)) {
         sem_post(&own->arrivals);
         pthread_join(server, NULL);
     }
