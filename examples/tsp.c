@@ -89,7 +89,7 @@ static void on_bound(void *payload, size_t nbytes, int sender, shmemx_am_token_t
 static void make_map(void)
 {
     unsigned state = 1;
-    int place[CITIES_MAX][2];
+    int place[CITIES_MAX][2] = {{0}};
     for (int i = 0; i < 2 * cities; i++) {
         state = state * 1664525U + 1013904223U;
         place[i / 2][i % 2] = (int)(state >> 22);

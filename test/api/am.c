@@ -193,6 +193,25 @@ static void mutex_excludes_handlers(void)
     CHECK_EQ(guarded, count);
 }
 
+/* The thread that advances a collective must not get stuck in a handler that wants the lock. */
+static void collective_under_mutex(void)
+{
+    shmemx_request_handle_t request;
+    int done = 0;
+    shmemx_am_mutex_lock(&mutex);
+    shmem_sync_all();
+    if (me == 0) {
+        usleep(2000);
+        for (int pe = 0; pe < npes; pe++)
+            shmemx_am_request(pe, 0, NULL, 0);
+        usleep(20000);
+    }
+    shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &request);
+    for (; !done; usleep(100))
+        shmemx_test_req(request, &done);
+    shmemx_am_mutex_unlock(&mutex);
+}
+
 static int odd_calls, even_calls;
 
 HANDLER(on_odd)
@@ -271,6 +290,7 @@ int main(void)
     with_handlers(on_hop, on_hop_reply, barrier_outlasts_chains);
     shmemx_am_mutex_init(&mutex);
     with_handlers(on_guarded, on_guarded, mutex_excludes_handlers);
+    with_handlers(on_guarded, on_guarded, collective_under_mutex);
     shmemx_am_mutex_destroy(&mutex);
     any_ids();
     restart();

@@ -31,6 +31,9 @@ static void block_in_handler(void)
         shmem_malloc(8);
     if (is("split"))
         shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &team);
+    if (is("exchange"))
+        shmemx_exchange(SHMEM_TEAM_WORLD, &(shmemx_array_t){.size = sizeof(int)}, 1, &(size_t){0},
+                        0, 0);
     if (is("attach"))
         shmemx_am_attach(UNATTACHED, NULL);
     if (is("quiet"))

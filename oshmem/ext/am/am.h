@@ -36,6 +36,10 @@ void tsr_amx_refuse_handler(const char *routine);
 /* A quiet that also waits for whatever handlers sent on account of this PE's requests. */
 void tsr_amx_settle(const char *routine);
 
+/* For a thread of the library. The program may wait for its work while holding a mutex that a
+ * handler needs, so it must run none. */
+void tsr_amx_exclude_thread(void);
+
 /* After every PE has settled. */
 void tsr_amx_stop(void);
 

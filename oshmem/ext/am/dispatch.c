@@ -165,9 +165,15 @@ bool tsr_amx_busy(void)
     return dispatching || first_ready;
 }
 
+void tsr_amx_exclude_thread(void)
+{
+    tsr_amx_thread.excluded = true;
+}
+
 static void begin_collecting(void)
 {
-    tsr_amx_thread.collecting = !tsr_amx_thread.call && !tsr_amx_thread.mutexes;
+    tsr_amx_thread.collecting =
+        !tsr_amx_thread.call && !tsr_amx_thread.mutexes && !tsr_amx_thread.excluded;
 }
 
 /* If this thread made a peer ready, then it sees that here, or another has taken the turn. */

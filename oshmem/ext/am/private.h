@@ -132,8 +132,9 @@ typedef struct tsr_amx_call {
 
 typedef struct tsr_amx_thread {
     tsr_amx_call_t *call;
-    int mutexes;     /* that it holds */
-    bool overdrawn;  /* it made requests while it held one, without waiting for credit */
+    int mutexes;    /* that it holds */
+    bool overdrawn; /* it made requests while it held one, without waiting for credit */
+    bool excluded;
     bool collecting; /* it drives the transports, and will then run what they brought */
 } tsr_amx_thread_t;
 

@@ -12,6 +12,7 @@
 
 #include "mca/scoll/base/base.h"
 #include "oshmem/core/group.h"
+#include "oshmem/ext/am/am.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -105,6 +106,7 @@ static void join_ended(void)
 
 static void *serve(void *nothing)
 {
+    tsr_amx_exclude_thread();
     pthread_mutex_lock(&lock);
     for (queue_t *queue; (queue = await_work()); pool.idle++) {
         take(queue);
@@ -228,6 +230,8 @@ void tsr_queue_add(tsr_group_t *team, const tsr_coll_t *call, void **request)
 
 bool tsr_queue_complete(const char *routine, tsr_request_t request, bool block)
 {
+    if (block)
+        tsr_amx_before_collective(routine);
     pthread_mutex_lock(&lock);
     queue_t *const queue = request.stream < queue_count ? queues[request.stream] : NULL;
     if (queue && block)
