@@ -12,6 +12,13 @@ static int is(const char *name)
     return !strcmp(mistake, name);
 }
 
+static void exchange_in_handler(void *payload, size_t bytes, int sender, shmemx_am_token_t token)
+{
+    (void)token;
+    shmemx_array_t array = {payload, 1, bytes, SHMEMX_ARRAY_FIXED};
+    shmemx_exchange_to(SHMEM_TEAM_WORLD, &array, 1, &bytes, &sender, 0, 0);
+}
+
 int main(int argc, char **argv)
 {
     static long sends;
@@ -20,6 +27,12 @@ int main(int argc, char **argv)
     shmem_init();
     const int npes = shmem_n_pes();
     CHECK(npes <= 64);
+    if (is("handler")) {
+        shmemx_am_attach(1, exchange_in_handler);
+        shmem_barrier_all();
+        shmemx_am_request(0, 1, NULL, 0);
+        shmemx_am_quiet();
+    }
     for (int pe = 0; pe < npes; pe++)
         pes[pe] = pe + is("stray");
     size_t count = (size_t)npes;

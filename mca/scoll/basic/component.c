@@ -127,7 +127,7 @@ static const tsr_param_t params[] = {
     FORCES(TSR_COLL_REDUCE, "reduce", "auto,recursive_doubling=0=1=2=4,rabenseifner,ring=3"),
     FORCES(TSR_COLL_SCAN, "scan", "auto,recursive_doubling,linear"),
     FORCES(TSR_COLL_EXCHANGE, "exchange", "auto,direct,crystal=crystal_router"),
-    {"exchange_piece", TSR_PARAM_SIZE, &tsr_basic_exchange_piece, "512k",
+    {"exchange_piece", TSR_PARAM_SIZE, &tsr_basic_exchange_piece, "2m",
      "Bytes for each member that the direct record exchange packs at a time", .job_wide = true},
     {0},
 };
