@@ -1,6 +1,7 @@
 #include "translate.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -89,26 +90,18 @@ static long peer_timeout(void)
 
 /* Asked to end a job, Open MPI waits for its daemon on a host that is cut off until TCP gives up,
  * a quarter of an hour later. So it must find the loss itself, by TCP's keep-alive, before the
- * library asks: that can be after half of the time-out. */
+ * library asks: that can be after half of the time-out. This is not for PRRTE, which would then
+ * exit with 0. */
 static void watch_daemons(long timeout)
 {
-    static const char *const prefixes[] = {"OMPI", "PRTE"};
-    struct words variables = {0};
     long interval = timeout < 10 ? 1 : timeout / 10;
     if (timeout <= 0 || interval > SHRT_MAX) /* the kernel's limit */
         return;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        words_add(&variables, "%s_MCA_oob_tcp_keepalive_time=%ld", prefixes[i], interval);
-        words_add(&variables, "%s_MCA_oob_tcp_keepalive_intvl=%ld", prefixes[i], interval);
-        words_add(&variables, "%s_MCA_oob_tcp_keepalive_probes=%d", prefixes[i],
-                  timeout < 10 ? 1 : 3);
-    }
-    for (size_t i = 0; i < variables.count; i++) {
-        char *value = strchr(variables.word[i], '=');
-        *value = '\0';
-        setenv(variables.word[i], value + 1, 0);
-    }
-    words_free(&variables);
+    char seconds[24];
+    (void)snprintf(seconds, sizeof seconds, "%ld", interval);
+    setenv("OMPI_MCA_oob_tcp_keepalive_time", seconds, 0);
+    setenv("OMPI_MCA_oob_tcp_keepalive_intvl", seconds, 0);
+    setenv("OMPI_MCA_oob_tcp_keepalive_probes", timeout < 10 ? "1" : "3", 0);
 }
 
 /* A remote PE starts from a login's environment, so what steers the library must be sent. */
@@ -126,7 +119,7 @@ static void add_exports(struct words *command, const struct program *program, en
     for (size_t i = 0; i < program->exports.count; i++)
         words_set(&exports, program->exports.word[i]);
     /* Keep-alive needs 2 s at the least; see watch_daemons. */
-    if (peer_timeout() > 0 && peer_timeout() < 6)
+    if (dialect == DIALECT_ORTE && peer_timeout() > 0 && peer_timeout() < 6)
         words_set(&exports, "TESSERA_MCA_spml_ucx_timeout=6");
     for (size_t i = 0; i < exports.count; i++)
         add_option(command, "-x", exports.word[i]);
@@ -149,7 +142,8 @@ void translate_for_mpirun(struct words *command, const struct options *options,
                           const struct hosts *hosts, enum dialect dialect)
 {
     bool prterun = dialect == DIALECT_PRTERUN;
-    watch_daemons(peer_timeout());
+    if (dialect == DIALECT_ORTE)
+        watch_daemons(peer_timeout());
     words_add(command, "--allow-run-as-root");
     add_binding(command, options, hosts, dialect);
     if (options->report_bindings)
