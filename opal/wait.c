@@ -54,6 +54,11 @@ void tsr_wait_setup(const tsr_wait_setup_t *new_setup)
     setup = *new_setup;
 }
 
+void tsr_wait_set_sharers(int sharers)
+{
+    setup.sharers = sharers;
+}
+
 static inline void relax(void)
 {
 #if defined(__x86_64__) || defined(__i386__)

@@ -13,8 +13,11 @@ typedef struct tsr_wait_setup {
     void (*stalled)(void);          /* after sleeping: a chance to see that the wait cannot end */
 } tsr_wait_setup_t;
 
-/* While no other thread waits. */
+/* While no other thread of the library runs. */
 void tsr_wait_setup(const tsr_wait_setup_t *setup);
+
+/* Corrects `sharers`. Other threads may call tsr_wake meanwhile. */
+void tsr_wait_set_sharers(int sharers);
 
 /* Work for a thread that is idle: `begin` comes before it drives the transports, and `finish`
  * after. That returns whether it did anything. */

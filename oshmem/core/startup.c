@@ -37,12 +37,12 @@ static void abort_job(void)
     tsr_launcher_abort(1, "error");
 }
 
-static void set_up_waiting(int sharers)
+/* Until the node's PEs have compared their processors, they are taken to share one. */
+static void set_up_waiting(void)
 {
-    tsr_state.job.crowded = sharers > 1;
     tsr_wait_setup(&(tsr_wait_setup_t){.self = tsr_state.job.pe,
                                        .bells = tsr_state.segments[TSR_SEGMENT_WORK].mapped,
-                                       .sharers = sharers,
+                                       .sharers = tsr_state.job.local_count,
                                        .progress = tsr_spml_progress,
                                        .rest = tsr_spml_rest,
                                        .stalled = tsr_farewell_check});
@@ -159,7 +159,7 @@ void tsr_start(bool threaded)
     tsr_memheap_open();
     tsr_segments_create(sized ? tsr_memheap_capacity_for(heap_size) : 0);
     tsr_work_start();
-    set_up_waiting(placement->local_count);
+    set_up_waiting();
     tsr_contexts_start();
     tsr_group_messages_start();
     tsr_farewell_start();
@@ -176,7 +176,9 @@ void tsr_start(bool threaded)
     tsr_spml_attach();
     tsr_atomic_open();
     tsr_state.job.domain = lowest_mapped_pe();
-    set_up_waiting(count_sharers());
+    const int sharers = count_sharers();
+    tsr_state.job.crowded = sharers > 1;
+    tsr_wait_set_sharers(sharers);
     tsr_state.npes = (unsigned)placement->size;
     tsr_state.atomic_npes = tsr_atomic->processor ? tsr_state.npes : 0;
     tsr_teams_start();
