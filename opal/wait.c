@@ -1,8 +1,9 @@
 /* Waiting: spin, then yield, then sleep.
  *
  * Yielding hands over in a third of the time of a futex when the processor's other users are
- * waiting too, but gives a whole time slice to one that computes. So a slow yield bans yielding,
- * for longer each time that the next try is slow as well.
+ * waiting too, but gives a whole time slice to one that computes. That is no loss if it is a PE of
+ * a job in which all compute. But when slow yields add up while this process hardly gets to run,
+ * yielding is banned, and for longer each time that the next try ends the same way.
  *
  * A sleeper sets the low bit of its PE's bell, checks its condition once more, and sleeps on that
  * value. A waker that sees the bit raises the word, which clears it. The waker does not fence
@@ -23,9 +24,11 @@ enum {
     SPIN_TIME = 20000,
     YIELD_TIME = 5000000,
     SLOW_YIELD = 500000,
-    TURN_TIME = 10000, /* what each process that shares the processor may add to a yield */
-    BAN_MIN = 1000000,
-    BAN_MAX = 1000000000,
+    TURN_TIME = 10000,         /* what each process that shares the processor may add to a yield */
+    FIRST_PATIENCE = 24000000, /* slow yields add up to this before they are judged */
+    LATER_PATIENCE = 6000000,
+    BAN_MIN = 64000000,
+    BAN_MAX = 1024000000,
     NAP_MIN = 20000,
     NAP_MAX = 2000000,
 };
@@ -33,7 +36,7 @@ enum {
 enum {
     STEPS_PER_CLOCK = 32,
     NAP_SHARE = 16,
-    QUICK_YIELDS = 32
+    STARVED_SHARE = 8 /* below this part of its fair share, a process is starved */
 };
 enum {
     SPINNING,
@@ -47,7 +50,8 @@ static _Atomic(const tsr_wait_errand_t *) idle_errand;
 /* Hints that threads share; a lost update does no harm. */
 static _Atomic uint64_t banned_until;
 static _Atomic uint64_t ban;
-static atomic_uint quick_yields;
+static _Atomic uint64_t slow_time;
+static _Atomic uint64_t run_time_before; /* at the first of the yields in slow_time */
 
 void tsr_wait_setup(const tsr_wait_setup_t *new_setup)
 {
@@ -68,22 +72,31 @@ static inline void relax(void)
 #endif
 }
 
+static void judge_slow_yield(uint64_t now, uint64_t duration)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &clock);
+    const uint64_t run_time = (uint64_t)clock.tv_sec * 1000000000U + (uint64_t)clock.tv_nsec;
+    if (atomic_fetch_add(&slow_time, duration) == 0) {
+        run_time_before = run_time;
+        return;
+    }
+    if (slow_time < (ban ? LATER_PATIENCE : FIRST_PATIENCE))
+        return;
+    const bool starved =
+        (run_time - run_time_before) * STARVED_SHARE * (uint64_t)setup.sharers < slow_time;
+    ban = starved ? tsr_min(tsr_max(4 * ban, BAN_MIN), BAN_MAX) : 0;
+    banned_until = now + ban;
+    slow_time = 0;
+}
+
 /* Returns the time afterwards. */
 static uint64_t timed_yield(uint64_t before)
 {
     sched_yield();
     const uint64_t after = tsr_now();
-    const unsigned quick = atomic_load_explicit(&quick_yields, memory_order_relaxed);
-    if (after - before < SLOW_YIELD + (uint64_t)setup.sharers * TURN_TIME) {
-        if (quick < QUICK_YIELDS)
-            atomic_store_explicit(&quick_yields, quick + 1, memory_order_relaxed);
-        return after;
-    }
-    const uint64_t last = atomic_load_explicit(&ban, memory_order_relaxed);
-    const uint64_t next = quick < QUICK_YIELDS && last ? tsr_min(4 * last, BAN_MAX) : BAN_MIN;
-    atomic_store_explicit(&ban, next, memory_order_relaxed);
-    atomic_store_explicit(&banned_until, after + next, memory_order_relaxed);
-    atomic_store_explicit(&quick_yields, 0, memory_order_relaxed);
+    if (after - before >= SLOW_YIELD + (uint64_t)setup.sharers * TURN_TIME)
+        judge_slow_yield(after, after - before);
     return after;
 }
 
@@ -97,7 +110,8 @@ static void sleep_step(tsr_wait_t *wait)
         return;
     }
     const uint64_t share = (tsr_now() - wait->since) / NAP_SHARE;
-    const uint64_t nap = tsr_min(tsr_max(share, NAP_MIN), (uint64_t)NAP_MAX * setup.sharers);
+    const uint64_t nap = tsr_min(tsr_max(share, (uint64_t)NAP_MIN * setup.sharers),
+                                 (uint64_t)NAP_MAX * setup.sharers);
     const struct timespec timeout = {(time_t)(nap / 1000000000), (long)(nap % 1000000000)};
     syscall(SYS_futex, bell, FUTEX_WAIT, wait->ticket, &timeout, NULL, 0);
     wait->ticket = 0;
