@@ -4,12 +4,16 @@
  *     tail   on the lock's home PE only: the last PE in the queue, plus 1
  *     node   on each PE: the next in the queue, plus 1, and the two flags below
  *
+ * A few PEs that share memory and have a processor each hand over with half the cache misses by
+ * tickets, so there `tail` holds the number of PEs in the queue and the ticket being served.
+ *
  * Both are 0 again when nobody wants the lock. All updates are sequentially consistent atomics, so
  * a holder's quiet and hand-over come before what the next holder does after its acquiring load. */
 #include "oshmem/core/lock.h"
 
 #include "opal/wait.h"
 #include "oshmem/core/amo.h"
+#include "oshmem/core/team.h"
 
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock is two words");
 
@@ -17,24 +21,70 @@ _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock is two words");
 #define GRANTED 0x40000000U
 #define NEXT 0x3fffffffU
 
+enum {
+    TICKET_PES_MAX = 16,
+    TICKET_BITS = 16,
+    ONE_WAITING = 1 << TICKET_BITS
+};
+
 typedef struct lock {
     tsr_symm_t tail;
     tsr_symm_t node;
-    const uint32_t *own_node;
+    uint32_t *own_node;
+    uint32_t *tickets; /* the mapped tail, if the lock goes by tickets: the same on all PEs */
     int home;
     uint32_t self;
 } lock_t;
 
-static lock_t find(const char *routine, const long *address)
+static lock_t find(const char *routine, long *address)
 {
-    const int self = tsr_state.job.pe;
+    const tsr_job_t *const job = &tsr_state.job;
     const tsr_symm_t place = tsr_check_word(routine, SHMEM_CTX_DEFAULT, "lock", address,
-                                            sizeof *address, self, TSR_WRITE)
+                                            sizeof *address, job->pe, TSR_WRITE)
                                  .place;
     const int home = (int)((uint32_t)(place / sizeof *address) % tsr_state.npes);
-    tsr_check_target(routine, SHMEM_CTX_DEFAULT, "lock", address, sizeof *address, home, TSR_WRITE);
-    return (lock_t){place, place + sizeof(uint32_t), (const uint32_t *)address + 1, home,
-                    (uint32_t)self + 1};
+    const tsr_target_t tail = tsr_check_target(routine, SHMEM_CTX_DEFAULT, "lock", address,
+                                               sizeof *address, home, TSR_WRITE);
+    const bool by_tickets = job->npes <= TICKET_PES_MAX && tsr_world->shared && !job->crowded &&
+                            tsr_state.atomic_npes &&
+                            (job->statics_mapped || tsr_symm_segment(place) == TSR_SEGMENT_HEAP);
+    return (lock_t){.tail = place,
+                    .node = place + sizeof(uint32_t),
+                    .own_node = (uint32_t *)address + 1,
+                    .tickets = by_tickets ? (uint32_t *)tail.mapped : NULL,
+                    .home = home,
+                    .self = (uint32_t)job->pe + 1};
+}
+
+static _Noreturn void not_zeroed(const char *routine, const long *address)
+{
+    tsr_fatal(routine, "the lock %p did not start as 0.\nSet it to 0 on all PEs first.",
+              (const void *)address);
+}
+
+static void take_ticket(const char *routine, const long *address, const lock_t *lock)
+{
+    const uint32_t queue = __atomic_fetch_add(lock->tickets, ONE_WAITING, __ATOMIC_SEQ_CST);
+    const uint32_t ahead = queue >> TICKET_BITS;
+    if (ahead >= tsr_state.npes || (ahead == 0 && queue != 0))
+        not_zeroed(routine, address);
+    for (tsr_wait_t wait = {0};
+         ahead &&
+         (uint16_t)__atomic_load_n(lock->tickets, __ATOMIC_ACQUIRE) != (uint16_t)(queue + ahead);)
+        tsr_wait_step(&wait);
+}
+
+static void serve_next_ticket(const lock_t *lock)
+{
+    uint32_t queue = __atomic_load_n(lock->tickets, __ATOMIC_RELAXED);
+    uint32_t next;
+    do {
+        const uint32_t waiting = (queue >> TICKET_BITS) - 1;
+        next = waiting ? waiting << TICKET_BITS | (uint16_t)(queue + 1) : 0;
+    } while (!__atomic_compare_exchange_n(lock->tickets, &queue, next, true, __ATOMIC_SEQ_CST,
+                                          __ATOMIC_RELAXED));
+    for (int pe = 0; next && pe < tsr_state.job.npes; pe++)
+        tsr_wake(pe);
 }
 
 static uint32_t update(tsr_symm_t word, int pe, tsr_amo_op_t op, uint32_t value, uint32_t compare)
@@ -83,10 +133,13 @@ void tsr_api_set_lock(const char *routine, long *address)
                       "this PE already holds the lock %p, or it did not start as 0.\n"
                       "Locks are not recursive: call shmem_clear_lock first.",
                       (void *)address);
+    if (lock.tickets) {
+        take_ticket(routine, address, &lock);
+        return;
+    }
     const uint32_t ahead = update(lock.tail, lock.home, TSR_AMO_SWAP, lock.self, 0);
     if (ahead > tsr_state.npes || ahead == lock.self)
-        tsr_fatal(routine, "the lock %p did not start as 0.\nSet it to 0 on all PEs first.",
-                  (void *)address);
+        not_zeroed(routine, address);
     if (ahead) {
         notify(&lock, ahead, lock.self);
         await(&lock, GRANTED);
@@ -97,7 +150,8 @@ int tsr_api_test_lock(const char *routine, long *address)
 {
     const lock_t lock = find(routine, address);
     if (claim_node(routine, &lock)) {
-        if (update(lock.tail, lock.home, TSR_AMO_COMPARE_SWAP, lock.self, 0) == 0)
+        const uint32_t alone = lock.tickets ? ONE_WAITING : lock.self;
+        if (update(lock.tail, lock.home, TSR_AMO_COMPARE_SWAP, alone, 0) == 0)
             return 0;
         release_node(&lock);
     }
@@ -113,6 +167,11 @@ void tsr_api_clear_lock(const char *routine, long *address)
     if (!(node & QUEUED))
         tsr_fatal(routine, "this PE does not hold the lock %p.\nCall shmem_set_lock first.",
                   (void *)address);
+    if (lock.tickets) {
+        serve_next_ticket(&lock);
+        release_node(&lock);
+        return;
+    }
     uint32_t next = node & NEXT;
     if (!next && update(lock.tail, lock.home, TSR_AMO_COMPARE_SWAP, 0, lock.self) != lock.self)
         next = await(&lock, NEXT);
