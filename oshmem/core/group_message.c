@@ -107,8 +107,7 @@ static void on_piece(const tsr_am_t *message, const tsr_am_origin_t *origin)
     (void)origin;
     piece_t piece;
     memcpy(&piece, message->header, sizeof piece);
-    if (message->payload_bytes)
-        memcpy((char *)piece.receive->data + piece.offset, message->payload, piece.bytes);
+    tsr_copy((char *)piece.receive->data + piece.offset, message->payload, message->payload_bytes);
     atomic_fetch_sub_explicit(&piece.receive->missing, piece.bytes, memory_order_release);
 }
 

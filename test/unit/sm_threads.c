@@ -62,12 +62,25 @@ void tsr_quiet(void)
     CHECK(!statics_mapped);
 }
 
-void tsr_copy_strided(void *dest, const void *source, const tsr_strides_t *strides)
+uint64_t tsr_now(void)
 {
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)strides->count; i++)
-        memcpy((char *)dest + i * strides->dest_stride,
-               (const char *)source + i * strides->source_stride, strides->block);
+    static _Thread_local uint64_t now;
+    return now += 5000;
 }
+
+/* The mix has no record exchange. */
+bool tsr_sm_records_staged(tsr_group_t *members_group, void *state, const tsr_coll_t *call)
+{
+    CHECK(!members_group && !state && !call);
+    return false;
+}
+
+void tsr_sm_stages_free(tsr_sm_t *sm)
+{
+    CHECK(!sm->members[sm->rank].stages);
+}
+
+size_t tsr_sm_exchange_piece;
 
 void *tsr_work_alloc(size_t bytes)
 {

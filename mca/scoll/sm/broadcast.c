@@ -115,8 +115,8 @@ bool tsr_sm_broadcast_direct(tsr_group_t *group, void *state, const tsr_coll_t *
         for (int step = 0; step < sm->size; step++) {
             const int rank = tsr_sm_after(sm, step);
             if (rank != call->root || !skip_root)
-                memcpy(tsr_sm_at(sm, places[DEST] + at, rank), source + at,
-                       tsr_min(block, slice.end - at));
+                tsr_copy(tsr_sm_at(sm, places[DEST] + at, rank), source + at,
+                         tsr_min(block, slice.end - at));
         }
     }
     tsr_sm_sync(sm);

@@ -20,7 +20,7 @@ static void deliver(tsr_sm_t *sm, tsr_symm_t place, const void *source, size_t b
         for (int step = 1; step < sm->size; step++) {
             const int rank = tsr_sm_after(sm, step);
             if (mapped)
-                memcpy(tsr_sm_at(sm, place + at, rank), from, length);
+                tsr_copy(tsr_sm_at(sm, place + at, rank), from, length);
             else
                 tsr_put(place + at, from, length, sm->members[rank].pe);
         }

@@ -14,6 +14,7 @@
 enum {
     ROUND_MIN = 8, /* records; with fewer, syncs and counts would outweigh them */
     STAGE_MAX = 1 << 30,
+    AHEAD = 2048, /* bytes; a peer's cache is further away than the processor looks by itself */
     STREAM_MIN = 8 << 20, /* bytes of a result that would leave the cache anyway */
 };
 
@@ -74,9 +75,13 @@ static void stream(char *dest, const char *source, size_t bytes)
     done = tsr_min(-(uintptr_t)dest % TSR_CACHE_LINE, bytes);
     memcpy(dest, source, done);
     const size_t end = bytes - (bytes - done) % TSR_CACHE_LINE;
-    for (; done < end; done += sizeof(__m128i))
-        _mm_stream_si128((__m128i *)(dest + done),
-                         _mm_loadu_si128((const __m128i *)(source + done)));
+    for (; done < end; done += TSR_CACHE_LINE) {
+        __builtin_prefetch(source + tsr_min(done + AHEAD, bytes));
+#pragma GCC unroll 4
+        for (size_t at = 0; at < TSR_CACHE_LINE; at += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(dest + done + at),
+                             _mm_loadu_si128((const __m128i *)(source + done + at)));
+    }
     /* Releases do not order such stores. */
     _mm_sfence();
 #endif

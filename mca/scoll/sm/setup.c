@@ -89,6 +89,7 @@ static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool cr
     sm->rank = group->rank;
     sm->size = group->size;
     sm->spins = tsr_job()->crowded ? 0 : spins;
+    sm->crowded = tsr_job()->crowded;
     sm->flat = group->size <= regime->flat_limit;
     sm->limits = regime->limits;
     sm->limits.staged = tsr_min(sm->limits.staged, SM_SLOT_BYTES);

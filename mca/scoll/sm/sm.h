@@ -45,8 +45,10 @@ typedef struct tsr_sm_ring_slot {
 typedef struct tsr_sm_board {
     alignas(SM_APART)
         tsr_sm_flag_t taken; /* the last broadcast piece that the owner is done with */
-    tsr_sm_slot_t up[2];     /* used in turn: see exchange.h */
-    tsr_sm_slot_t down;      /* a tree's result, for the owner's children */
+    alignas(SM_APART)
+        atomic_int processor; /* where the owner last ran, on a crowded node: a hint */
+    tsr_sm_slot_t up[2];      /* used in turn: see exchange.h */
+    tsr_sm_slot_t down;       /* a tree's result, for the owner's children */
     tsr_sm_ring_slot_t ring[SM_RING_SLOTS];
 } tsr_sm_board_t;
 
@@ -70,6 +72,7 @@ typedef struct tsr_sm {
     int size;
     int spins; /* polls before the first tsr_wait_idle */
     bool flat;
+    bool crowded; /* this member's node */
     tsr_sm_limits_t limits;
     size_t combined_limit; /* the most that one member reads for a flat, staged reduction */
 
@@ -141,13 +144,11 @@ static inline tsr_sm_slice_t tsr_sm_slice(const tsr_sm_t *sm, size_t bytes)
     return (tsr_sm_slice_t){begin, tsr_min(begin + share, bytes)};
 }
 
-/* Copies, unless the bytes are in place already. One word is the commonest payload by far. */
+/* Copies, unless the bytes are in place already. */
 static inline void tsr_sm_copy(void *dest, const void *source, size_t bytes)
 {
-    if (bytes == sizeof(uint64_t))
-        memmove(dest, source, sizeof(uint64_t));
-    else if (bytes != 0 && dest != source)
-        memmove(dest, source, bytes);
+    if (dest != source)
+        tsr_copy(dest, source, bytes);
 }
 
 #endif

@@ -90,26 +90,4 @@ static inline void tsr_got(void)
     atomic_thread_fence(memory_order_acquire);
 }
 
-/* Programs use one-element puts as flags. The C library may store such a word twice, which would
- * undo a reset by its reader, so those sizes get exactly one store. */
-static inline void tsr_copy(void *dest, const void *source, size_t bytes)
-{
-    switch (bytes) {
-    case 8:
-        memmove(dest, source, 8);
-        break;
-    case 4:
-        memmove(dest, source, 4);
-        break;
-    case 2:
-        memmove(dest, source, 2);
-        break;
-    case 1:
-        memmove(dest, source, 1);
-        break;
-    default:
-        memmove(dest, source, bytes);
-    }
-}
-
 #endif

@@ -1,6 +1,20 @@
-/* Strided copies, with a loop of plain loads and stores for each common block size. */
+/* Long copies, and strided ones with a loop of loads and stores for each common block size. */
 #include <string.h>
 #include <tessera/job.h>
+
+/* The C library copies long blocks with `rep movsb`, which on AMD's Zen 3 runs at a fifteenth of
+ * its speed if dest lies a few bytes further into its page than source. Symmetric arrays that
+ * differ by a halo do. Short pieces take the library's vector loop instead. */
+void tsr_copy_long(void *dest, const void *source, size_t bytes)
+{
+    const size_t ahead = (uintptr_t)dest - (uintptr_t)source;
+    if (TSR_LIKELY((ahead - 1) % 4096 >= 31) || ahead < bytes) {
+        memmove(dest, source, bytes);
+        return;
+    }
+    for (size_t at = 0; at < bytes; at += TSR_COPY_SHORT)
+        memmove((char *)dest + at, (const char *)source + at, tsr_min(bytes - at, TSR_COPY_SHORT));
+}
 
 static inline __attribute__((always_inline)) void
 copy_blocks(char *dest, const char *source, const tsr_strides_t *strides, size_t block)
@@ -16,9 +30,9 @@ copy_blocks(char *dest, const char *source, const tsr_strides_t *strides, size_t
 void tsr_copy_strided(void *dest, const void *source, const tsr_strides_t *strides)
 {
     const size_t block = strides->block;
-    if (strides->count > 1 && strides->dest_stride == (ptrdiff_t)block &&
-        strides->source_stride == (ptrdiff_t)block) {
-        memmove(dest, source, block * strides->count);
+    if (strides->count == 1 ||
+        (strides->dest_stride == (ptrdiff_t)block && strides->source_stride == (ptrdiff_t)block)) {
+        tsr_copy(dest, source, block * strides->count);
         return;
     }
     switch (block) {

@@ -1,0 +1,43 @@
+/* Waiting for an exchange when members share processors.
+ *
+ * A context switch costs as much as dozens of cache misses. Giving up the processor helps only if a
+ * member that has yet to arrive runs on this one. Otherwise it is passed round the members that are
+ * already waiting, and comes back late, so for a few switches' time it is better to spin. */
+#include "exchange.h"
+
+#include <sched.h>
+
+enum {
+    SPIN_TIME = 20000 /* nanoseconds */
+};
+
+void tsr_sm_take_turns(tsr_sm_t *sm)
+{
+    const int here = sched_getcpu();
+    if (atomic_load_explicit(&sm->board->processor, memory_order_relaxed) != here)
+        atomic_store_explicit(&sm->board->processor, here, memory_order_relaxed);
+
+    tsr_wait_t wait = {0};
+    uint64_t deadline = 0;
+    for (;;) {
+        bool missing = false;
+        bool missing_here = false;
+        for (int i = 0; i < sm->child_count && !missing_here; i++) {
+            const int rank = sm->children[i];
+            if (atomic_load_explicit(&tsr_sm_slot(sm, rank)->turn, memory_order_relaxed) >=
+                sm->turn)
+                continue;
+            missing = true;
+            missing_here = atomic_load_explicit(&sm->members[rank].board->processor,
+                                                memory_order_relaxed) == here;
+        }
+        if (!missing)
+            return;
+        if (missing_here)
+            tsr_wait_idle(&wait);
+        else if (!deadline)
+            deadline = tsr_now() + SPIN_TIME;
+        else if (tsr_now() > deadline)
+            return;
+    }
+}
