@@ -13,6 +13,7 @@
 
 enum {
     PACKET_ID = 0,
+    LEND_FROM = 96 * 1024, /* bytes whose copy costs more than waiting for the send */
     HELD_MAX = 64,
     SPARE_MAX = 16,
     EAGER_BURST = 4,
@@ -33,6 +34,13 @@ typedef struct record {
     uint16_t header_bytes;
     uint16_t handler;
 } record_t;
+
+/* A packet of one long message has this as UCX's header, and the payload as UCX's data. */
+typedef struct preface {
+    label_t label;
+    record_t record;
+    char header[TSR_AM_HEADER_MAX];
+} preface_t;
 
 struct tsr_ucx_packet {
     tsr_ucx_packet_t *next;
@@ -83,14 +91,44 @@ static tsr_ucx_packet_t *new_packet(tsr_ucx_link_t *link)
     return packet;
 }
 
+static void account(tsr_ucx_link_t *link, void *request, ucs_status_t status)
+{
+    ucp_request_free(request);
+    if (status != UCS_OK)
+        tsr_ucx_broken(link, status);
+    link->worker->in_flight--;
+}
+
 static void on_sent(void *request, ucs_status_t status, void *argument)
 {
     tsr_ucx_packet_t *const packet = argument;
-    ucp_request_free(request);
-    if (status != UCS_OK)
-        tsr_ucx_broken(packet->link, status);
-    packet->link->worker->in_flight--;
+    account(packet->link, request, status);
     recycle(packet);
+}
+
+static label_t next_label(tsr_ucx_link_t *link)
+{
+    return (label_t){tsr_ucx.job->pe, link->sent++, (uint16_t)link->client, link->serving, 0};
+}
+
+/* Returns whether UCX still needs the buffers, and will call `done`. */
+static bool hand_over(tsr_ucx_link_t *link, const void *header, size_t header_bytes,
+                      const void *data, size_t bytes, ucp_send_nbx_callback_t done, void *argument)
+{
+    const ucp_request_param_t param = {
+        .op_attr_mask =
+            UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS,
+        .flags = UCP_AM_SEND_FLAG_EAGER | (link->serving ? 0 : UCP_AM_SEND_FLAG_REPLY),
+        .cb.send = done,
+        .user_data = argument};
+    ucs_status_ptr_t request = link->broken ? NULL
+                                            : ucp_am_send_nbx(link->endpoint, PACKET_ID, header,
+                                                              header_bytes, data, bytes, &param);
+    if (UCS_PTR_IS_PTR(request))
+        link->worker->in_flight++;
+    else if (request)
+        tsr_ucx_broken(link, UCS_PTR_STATUS(request));
+    return UCS_PTR_IS_PTR(request);
 }
 
 static void transmit(tsr_ucx_link_t *link)
@@ -99,31 +137,49 @@ static void transmit(tsr_ucx_link_t *link)
     if (!packet)
         return;
     link->open = NULL;
-    packet->label =
-        (label_t){tsr_ucx.job->pe, link->sent++, (uint16_t)link->client, link->serving, 0};
-    const ucp_request_param_t param = {
-        .op_attr_mask =
-            UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_FLAGS,
-        .flags = UCP_AM_SEND_FLAG_EAGER | (link->serving ? 0 : UCP_AM_SEND_FLAG_REPLY),
-        .cb.send = on_sent,
-        .user_data = packet};
-    ucs_status_ptr_t request =
-        link->broken ? NULL
-                     : ucp_am_send_nbx(link->endpoint, PACKET_ID, NULL, 0, &packet->label,
-                                       sizeof packet->label + packet->length, &param);
-    if (UCS_PTR_IS_PTR(request)) {
-        link->worker->in_flight++;
-        return;
-    }
-    if (request)
-        tsr_ucx_broken(link, UCS_PTR_STATUS(request));
-    recycle(packet);
+    packet->label = next_label(link);
+    if (!hand_over(link, NULL, 0, &packet->label, sizeof packet->label + packet->length, on_sent,
+                   packet))
+        recycle(packet);
+}
+
+static record_t record_of(const tsr_am_t *message)
+{
+    return (record_t){(uint32_t)message->payload_bytes, (uint16_t)message->header_bytes,
+                      (uint16_t)message->handler};
+}
+
+typedef struct loan {
+    tsr_ucx_link_t *link;
+    atomic_bool out;
+} loan_t;
+
+static void on_returned(void *request, ucs_status_t status, void *argument)
+{
+    loan_t *const loan = argument;
+    account(loan->link, request, status);
+    loan->out = false;
+    tsr_wake(tsr_ucx.job->pe);
+}
+
+/* Sends a long payload from where it is, and leaves the worker. */
+static void lend(tsr_ucx_link_t *link, const tsr_am_t *message)
+{
+    transmit(link);
+    preface_t preface = {next_label(link), record_of(message), {0}};
+    if (message->header_bytes)
+        memcpy(preface.header, message->header, message->header_bytes);
+    loan_t loan = {link, false};
+    loan.out = hand_over(link, &preface, offsetof(preface_t, header) + message->header_bytes,
+                         message->payload, message->payload_bytes, on_returned, &loan);
+    tsr_ucx_leave(link->worker);
+    for (tsr_wait_t wait = {0}; loan.out;)
+        tsr_wait_step(&wait);
 }
 
 static void append(tsr_ucx_link_t *link, const tsr_am_t *message)
 {
-    const record_t record = {(uint32_t)message->payload_bytes, (uint16_t)message->header_bytes,
-                             (uint16_t)message->handler};
+    const record_t record = record_of(message);
     const size_t length = record_length(record.header_bytes, record.payload_bytes);
     if (link->open && link->open->length + length > capacity())
         transmit(link);
@@ -135,8 +191,7 @@ static void append(tsr_ucx_link_t *link, const tsr_am_t *message)
     memcpy(at, &record, sizeof record);
     if (record.header_bytes)
         memcpy(at + sizeof record, message->header, record.header_bytes);
-    if (record.payload_bytes)
-        memcpy(at + sizeof record + record.header_bytes, message->payload, record.payload_bytes);
+    tsr_copy(at + sizeof record + record.header_bytes, message->payload, record.payload_bytes);
     link->open->length += length;
 }
 
@@ -186,7 +241,11 @@ void tsr_ucx_send(void *ctx, int pe, const tsr_am_t *message)
     tsr_ucx_worker_t *const worker = ctx;
     tsr_ucx_enter(worker);
     tsr_ucx_link_t *const link = tsr_ucx_link_to(worker, pe);
-    if (!message->lazy || message->payload_bytes > tsr_ucx_max_payload() / 2) {
+    if (message->payload_bytes >= LEND_FROM) {
+        lend(link, message);
+        return;
+    }
+    if (!message->lazy) {
         tsr_ucx_send_now(link, message);
     } else if (!link->open && goes_at_once(worker)) {
         tsr_ucx_send_now(link, message);
@@ -205,7 +264,8 @@ void tsr_ucx_reply(const tsr_am_origin_t *origin, const tsr_am_t *message)
     append(origin->token, message);
 }
 
-static void deliver(tsr_ucx_link_t *link, const char *records, size_t length)
+/* `apart`, if not NULL, is the payload of the only record. */
+static void deliver(tsr_ucx_link_t *link, const char *records, size_t length, const void *apart)
 {
     const tsr_am_origin_t origin = {link->pe, tsr_ucx.spml, link};
     link->received++;
@@ -216,7 +276,7 @@ static void deliver(tsr_ucx_link_t *link, const char *records, size_t length)
                                   false,
                                   at + sizeof record,
                                   record.header_bytes,
-                                  at + sizeof record + record.header_bytes,
+                                  apart ? apart : at + sizeof record + record.header_bytes,
                                   record.payload_bytes};
         tsr_am_deliver(&message, &origin);
         at += record_length(record.header_bytes, record.payload_bytes);
@@ -232,7 +292,7 @@ static void deliver_early(tsr_ucx_link_t *link)
             continue;
         }
         *at = packet->next;
-        deliver(link, packet->records, packet->length);
+        deliver(link, packet->records, packet->length, NULL);
         free(packet);
         at = &link->early;
     }
@@ -241,13 +301,13 @@ static void deliver_early(tsr_ucx_link_t *link)
 static ucs_status_t on_packet(void *argument, const void *header, size_t header_length, void *data,
                               size_t length, const ucp_am_recv_param_t *param)
 {
-    (void)header;
-    (void)header_length;
     tsr_ucx_worker_t *const worker = argument;
-    const char *const records = (const char *)data + sizeof(label_t);
+    const char *const start = header_length ? header : data;
+    const char *const records = start + sizeof(label_t);
+    const size_t listed = (header_length ? header_length : length) - sizeof(label_t);
+    const size_t apart = header_length ? length : 0;
     label_t label;
-    memcpy(&label, data, sizeof label);
-    length -= sizeof label;
+    memcpy(&label, start, sizeof label);
     tsr_ucx_link_t *const link =
         label.is_reply ? worker->to[label.from] : tsr_ucx_link_from(label.from, label.client);
     tsr_ucx_heard(label.from);
@@ -255,13 +315,14 @@ static ucs_status_t on_packet(void *argument, const void *header, size_t header_
         link->endpoint = param->reply_ep;
 
     if (label.number != link->received) {
-        tsr_ucx_packet_t *const packet = tsr_malloc(sizeof *packet + length);
-        *packet = (tsr_ucx_packet_t){link->early, link, length, label};
-        memcpy(packet->records, records, length);
+        tsr_ucx_packet_t *const packet = tsr_malloc(sizeof *packet + listed + apart);
+        *packet = (tsr_ucx_packet_t){link->early, link, listed + apart, label};
+        memcpy(packet->records, records, listed);
+        memcpy(packet->records + listed, data, apart);
         link->early = packet;
         return UCS_OK;
     }
-    deliver(link, records, length);
+    deliver(link, records, listed, apart ? data : NULL);
     deliver_early(link);
     if (link->serving)
         transmit(link);

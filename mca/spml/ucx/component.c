@@ -42,7 +42,7 @@ static const tsr_param_t params[] = {
     {.name = "packet_size",
      .type = TSR_PARAM_SIZE,
      .value = &settings.packet_size,
-     .initial = "128k",
+     .initial = "256k",
      .help = "The most data in one message, from 16k to 16m",
      .job_wide = true},
     {0},
