@@ -19,6 +19,18 @@ static inline void prefetch(const char *place)
     __builtin_prefetch((const void *)((uintptr_t)place + AHEAD));
 }
 
+/* A stage's lines were last read by a peer. Fetching them for reading would leave a second trip to
+ * make them ours, and on x86 the builtin does only that unless the whole build asks for more. */
+static inline void prefetch_to_write(const char *place)
+{
+    const char *const ahead = (const char *)((uintptr_t)place + AHEAD);
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*ahead));
+#else
+    __builtin_prefetch(ahead, 1);
+#endif
+}
+
 void tsr_records_count(tsr_records_t *records, size_t first, size_t count, size_t *counts)
 {
     const unsigned size = (unsigned)records->group->size;
@@ -56,7 +68,7 @@ static inline __attribute__((always_inline)) void scatter(const tsr_records_t *r
         char *const to = *cursor;
         *cursor = to + size;
         prefetch(in + i * size);
-        prefetch(to);
+        prefetch_to_write(to);
         memcpy(to, in + i * size, size);
         if (origin_at >= 0)
             memcpy(to + origin_at, &origin, sizeof origin);
