@@ -4,6 +4,16 @@
 
 #include <stddef.h>
 
+/* Programs that include <shmemx.h> for other reasons may have macros of these names. */
+#pragma push_macro("data")
+#pragma push_macro("size")
+#pragma push_macro("capacity")
+#pragma push_macro("flags")
+#undef data
+#undef size
+#undef capacity
+#undef flags
+
 /* An array of records in ordinary memory. */
 typedef struct shmemx_array {
     void *data;      /* from malloc, or null with no capacity: the call may replace it */
@@ -11,6 +21,11 @@ typedef struct shmemx_array {
     size_t capacity; /* records that `data` has room for */
     long flags;      /* 0 or SHMEMX_ARRAY_FIXED */
 } shmemx_array_t;
+
+#pragma pop_macro("data")
+#pragma pop_macro("size")
+#pragma pop_macro("capacity")
+#pragma pop_macro("flags")
 
 /* `data` is any memory, and is neither replaced nor written past its capacity. */
 #define SHMEMX_ARRAY_FIXED (1L << 8)
