@@ -6,7 +6,7 @@ use Cwd qw(abs_path);
 use File::Temp qw(tempdir);
 use FindBin qw($RealBin);
 use Getopt::Long;
-use List::Util qw(any pairs pairkeys uniq);
+use List::Util qw(any pairs pairkeys shuffle uniq);
 use Time::HiRes qw(clock_gettime CLOCK_MONOTONIC);
 
 my $usage = <<'END';
@@ -159,11 +159,17 @@ sub table_line {
 for my $suite (@suites{@suites}) {
     my @goals = grep { $wanted{ $_->[0] } } pairs @{ $suite->{goals} } or next;
     my @libraries = ('tessera', $option{peer} ? 'peer' : (), $suite->{floor} ? 'floor' : ());
-    my %times;
+    # In a virtual machine the distance between two processors changes from second to second, and
+    # with what ran before. So the libraries take turns row by row, in a random order.
+    my (%times, %kind);
+    push @{ $kind{ $_->[0] =~ s/^(team|static)_//r } }, $_->[0] for @goals;
+    my @kinds = @kind{ sort keys %kind };
     for (1 .. $option{repeats}) {
-        for my $library (@libraries) {
-            push @{ $times{$library}{ $_->[0] } }, $_->[1]
-              for pairs measure($library, $suite, map { $_->[0] } @goals);
+        for my $rows (@kinds) {
+            for my $library (shuffle @libraries) {
+                push @{ $times{$library}{ $_->[0] } }, $_->[1]
+                  for pairs measure($library, $suite, @$rows);
+            }
         }
     }
     my ($unit, $unit_name) = $suite->{pes} ? (1, 'Nanoseconds') : (1e6, 'Milliseconds');
