@@ -1,6 +1,6 @@
 # One non-recursive build. Each folder adds to these variables in its own Makefile.mk.
 ACLOCAL_AMFLAGS = -I config
-AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -fno-plt -pthread
+AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -fno-plt -falign-functions=64 -pthread
 
 # Components see the installed headers and their own folder, as an outside author's do.
 SDK_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include

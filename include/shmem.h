@@ -102,6 +102,17 @@ typedef struct {
 #define TSR_NORETURN
 #endif
 
+/* Calls skip the procedure linkage table's jump, which is a tenth of a put. Preloading still works.
+ */
+#ifdef __has_attribute
+#if __has_attribute(__noplt__)
+#define TSR_DIRECT __attribute__((__noplt__))
+#endif
+#endif
+#ifndef TSR_DIRECT
+#define TSR_DIRECT
+#endif
+
 #ifdef TESSERA_WARN_DEPRECATED
 #define TSR_DEPRECATED(advice) __attribute__((__deprecated__(advice)))
 #else

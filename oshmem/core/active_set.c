@@ -65,6 +65,12 @@ tsr_group_t *tsr_active_set(const char *routine, const tsr_members_t *set, bool 
 {
     tsr_require_running(routine);
     check_bounds(routine, set);
+    char *own;
+    if (TSR_LIKELY(
+            !by_psync && set->size == tsr_state.job.npes &&
+            tsr_translate(set->psync, sizeof *set->psync, tsr_state.job.pe, tsr_state.npes, &own)))
+        return tsr_world;
+
     tsr_symm_t psync = 0;
     if (!tsr_symm_find(set->psync, sizeof *set->psync, &psync) && !idle && set->size > 1)
         tsr_symm_check(routine, "pSync", set->psync, sizeof *set->psync, TSR_WRITE);

@@ -46,23 +46,36 @@ static int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_
     return 0;
 }
 
+/* A compiler clears a structure of this size with a string instruction, whose start-up is a tenth
+ * of a barrier. Copying one that it may not assume to be zeros takes a few vector moves. */
+__attribute__((used)) static tsr_coll_t blank;
+
+TSR_INLINE tsr_coll_t describe(tsr_coll_op_t op, const char *routine, void *dest,
+                               const void *source, size_t count, size_t width)
+{
+    tsr_coll_t call = blank;
+    call.op = op;
+    call.routine = routine;
+    call.dest = dest;
+    call.source = source;
+    call.count = count;
+    call.width = width;
+    return call;
+}
+
 int tsr_api_sync(const char *routine, const tsr_members_t *members)
 {
-    return run(members, enter(routine, members, false),
-               &(tsr_coll_t){.op = TSR_COLL_SYNC, .routine = routine});
+    const tsr_coll_t call = describe(TSR_COLL_SYNC, routine, NULL, NULL, 0, 0);
+    return run(members, enter(routine, members, false), &call);
 }
 
 int tsr_api_barrier(const char *routine, const tsr_members_t *members)
 {
     tsr_amx_before_barrier(routine);
     tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
-    return run(members, find(routine, members, false),
-               &(tsr_coll_t){.op = TSR_COLL_SYNC, .routine = routine});
+    const tsr_coll_t call = describe(TSR_COLL_SYNC, routine, NULL, NULL, 0, 0);
+    return run(members, find(routine, members, false), &call);
 }
-
-#define CALL(operation)                                                                            \
-    .op = (operation), .routine = routine, .dest = dest, .source = source, .count = count,         \
-    .width = width
 
 int tsr_api_broadcast(const char *routine, const tsr_members_t *members, void *dest,
                       const void *source, size_t count, size_t width, int root)
@@ -78,9 +91,10 @@ int tsr_api_broadcast(const char *routine, const tsr_members_t *members, void *d
         check(routine, "source", source, bytes, TSR_READ);
     if (group->rank != root || !members->active_set)
         check(routine, "dest", dest, bytes, TSR_WRITE);
-    return run(
-        members, group,
-        &(tsr_coll_t){CALL(TSR_COLL_BROADCAST), .root = root, .skip_root = members->active_set});
+    tsr_coll_t call = describe(TSR_COLL_BROADCAST, routine, dest, source, count, width);
+    call.root = root;
+    call.skip_root = members->active_set;
+    return run(members, group, &call);
 }
 
 int tsr_api_collect(const char *routine, const tsr_members_t *members, void *dest,
@@ -89,7 +103,8 @@ int tsr_api_collect(const char *routine, const tsr_members_t *members, void *des
     const size_t bytes = checked_bytes(routine, count, width);
     tsr_group_t *const group = enter(routine, members, count == 0);
     check(routine, "source", source, bytes, TSR_READ);
-    return run(members, group, &(tsr_coll_t){CALL(TSR_COLL_COLLECT)});
+    const tsr_coll_t call = describe(TSR_COLL_COLLECT, routine, dest, source, count, width);
+    return run(members, group, &call);
 }
 
 int tsr_api_fcollect(const char *routine, const tsr_members_t *members, void *dest,
@@ -99,7 +114,8 @@ int tsr_api_fcollect(const char *routine, const tsr_members_t *members, void *de
     tsr_group_t *const group = enter(routine, members, count == 0);
     check(routine, "source", source, bytes, TSR_READ);
     check(routine, "dest", dest, tsr_bytes(bytes, (size_t)group->size), TSR_WRITE);
-    return run(members, group, &(tsr_coll_t){CALL(TSR_COLL_FCOLLECT)});
+    const tsr_coll_t call = describe(TSR_COLL_FCOLLECT, routine, dest, source, count, width);
+    return run(members, group, &call);
 }
 
 int tsr_api_alltoall(const char *routine, const tsr_members_t *members, void *dest,
@@ -118,12 +134,13 @@ int tsr_api_alltoall(const char *routine, const tsr_members_t *members, void *de
         check(routine, "dest", dest, tsr_strided_extent(total, (size_t)dest_stride, 1, width),
               TSR_WRITE);
     }
-    return run(members, group,
-               &(tsr_coll_t){CALL(TSR_COLL_ALLTOALL), .dest_stride = dest_stride,
-                             .source_stride = source_stride});
+    tsr_coll_t call = describe(TSR_COLL_ALLTOALL, routine, dest, source, count, width);
+    call.dest_stride = dest_stride;
+    call.source_stride = source_stride;
+    return run(members, group, &call);
 }
 
-static int combine(const tsr_members_t *members, tsr_coll_t *call)
+TSR_INLINE int combine(const tsr_members_t *members, tsr_coll_t *call)
 {
     const size_t bytes = checked_bytes(call->routine, call->count, call->width);
     tsr_group_t *const group = enter(call->routine, members, bytes == 0);
@@ -144,15 +161,20 @@ int tsr_api_reduce(const char *routine, const tsr_members_t *members, void *dest
                    const void *source, size_t count, size_t width, tsr_type_t type,
                    tsr_operator_t reduction)
 {
-    return combine(members,
-                   &(tsr_coll_t){CALL(TSR_COLL_REDUCE), .type = type, .reduction = reduction});
+    tsr_coll_t call = describe(TSR_COLL_REDUCE, routine, dest, source, count, width);
+    call.type = type;
+    call.reduction = reduction;
+    return combine(members, &call);
 }
 
 int tsr_api_scan(const char *routine, const tsr_members_t *members, void *dest, const void *source,
                  size_t count, size_t width, tsr_type_t type, bool exclusive)
 {
-    return combine(members, &(tsr_coll_t){CALL(TSR_COLL_SCAN), .type = type, .reduction = TSR_SUM,
-                                          .exclusive = exclusive});
+    tsr_coll_t call = describe(TSR_COLL_SCAN, routine, dest, source, count, width);
+    call.type = type;
+    call.reduction = TSR_SUM;
+    call.exclusive = exclusive;
+    return combine(members, &call);
 }
 
 void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction)

@@ -124,6 +124,17 @@ void tsr_segments_create(size_t heap_size)
     tsr_publish(PROGRAM_KEY, &program->id, sizeof program->id);
 }
 
+void tsr_segments_settle(size_t heap_size)
+{
+    tsr_state.segments[TSR_SEGMENT_HEAP].size = heap_size;
+    tsr_state.scalar_limits[TSR_SEGMENT_HEAP] = heap_size - TSR_SCALAR_MAX;
+    /* The program's last variable is as likely as any to be in use, so a scalar need only
+     * begin in the data, and end in its last page. */
+    const size_t data = tsr_state.segments[TSR_SEGMENT_STATIC].size;
+    tsr_state.scalar_limits[TSR_SEGMENT_STATIC] =
+        tsr_min(data, tsr_round_up(data, (size_t)getpagesize()) - TSR_SCALAR_MAX + 1);
+}
+
 void tsr_segments_destroy(void)
 {
     const tsr_segment_t *const segments = tsr_state.segments;
@@ -134,6 +145,7 @@ void tsr_segments_destroy(void)
         free(segments[i].mapped);
     memset(tsr_state.segments, 0, sizeof tsr_state.segments);
     tsr_state.segment_count = 0;
+    memset(tsr_state.scalar_limits, 0, sizeof tsr_state.scalar_limits);
     free(programs);
     programs = NULL;
 }

@@ -8,6 +8,9 @@
 void tsr_segments_create(size_t heap_size);
 void tsr_segments_destroy(void);
 
+/* Once the world has agreed on the heap's size. */
+void tsr_segments_settle(size_t heap_size);
+
 /* In a forked child: its writes to the heap no longer reach the parent. */
 void tsr_segments_make_private(void);
 

@@ -121,12 +121,12 @@ static void agree_with_world(void)
         ONE_THREAD,
         WORDS
     };
-    tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
+    const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
     uint64_t least[WORDS] = {heap->size, tsr_executable_id(), ~tsr_executable_id(),
                              tsr_segments_statics_mapped(), !tsr_state.job.threaded};
     tsr_agree(tsr_world, least, WORDS, TSR_MIN);
 
-    heap->size = least[HEAP];
+    tsr_segments_settle(least[HEAP]);
     tsr_heap_start(heap->size);
     if (least[LOWEST_ID] != ~least[HIGHEST_ID])
         tsr_segments_expect_other_programs();

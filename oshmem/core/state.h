@@ -7,11 +7,14 @@
 #define TSR_HIDDEN __attribute__((visibility("hidden")))
 #define TSR_INLINE static inline __attribute__((always_inline))
 
+#define TSR_SCALAR_MAX 16
+
 /* Written only while the library starts and stops. Both PE counts are 0 while it is stopped, so
  * the range check on a PE is also the check for initialisation. */
 typedef struct tsr_state {
     unsigned npes;
     unsigned atomic_npes; /* npes if atomics on mapped memory are the processor's, otherwise 0 */
+    size_t scalar_limits[TSR_SEGMENT_STATIC + 1]; /* below this offset any scalar is mapped */
     int segment_count;
     tsr_segment_t segments[TSR_SEGMENTS_MAX];
     tsr_job_t job; /* pe and npes outlive finalize */
@@ -36,10 +39,16 @@ TSR_INLINE void tsr_check_buffer(const char *routine, const char *argument, cons
 
 TSR_INLINE bool tsr_segment_holds(const tsr_segment_t *segment, size_t offset, size_t bytes)
 {
-    /* No segment is near 2^63, so a small constant cannot make a valid offset wrap. */
-    if (__builtin_constant_p(bytes) && bytes <= 16)
-        return offset < segment->size && offset + bytes <= segment->size;
     return offset < segment->size && bytes <= segment->size - offset;
+}
+
+/* A scalar takes one comparison. */
+TSR_INLINE bool tsr_reaches(int index, const void *address, size_t bytes, size_t *offset)
+{
+    *offset = (uintptr_t)address - (uintptr_t)tsr_state.segments[index].base;
+    if (__builtin_constant_p(bytes) && bytes <= TSR_SCALAR_MAX)
+        return *offset < tsr_state.scalar_limits[index];
+    return tsr_segment_holds(&tsr_state.segments[index], *offset, bytes);
 }
 
 /* The fast path: whether `pe` < `npes` and its copy of an extent of the heap or of the main static
@@ -49,18 +58,14 @@ TSR_INLINE bool tsr_translate(const void *address, size_t bytes, int pe, unsigne
     if (TSR_UNLIKELY((unsigned)pe >= npes))
         return false;
 
-    const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
-    const tsr_segment_t *const data = &tsr_state.segments[TSR_SEGMENT_STATIC];
-    size_t offset = (uintptr_t)address - (uintptr_t)heap->base;
+    size_t offset;
     char *base;
-    if (TSR_LIKELY(tsr_segment_holds(heap, offset, bytes))) {
-        base = heap->mapped[(unsigned)pe];
-    } else {
-        offset = (uintptr_t)address - (uintptr_t)data->base;
-        if (TSR_UNLIKELY(!tsr_segment_holds(data, offset, bytes)))
-            return false;
-        base = data->mapped[(unsigned)pe];
-    }
+    if (TSR_LIKELY(tsr_reaches(TSR_SEGMENT_HEAP, address, bytes, &offset)))
+        base = tsr_state.segments[TSR_SEGMENT_HEAP].mapped[(unsigned)pe];
+    else if (TSR_LIKELY(tsr_reaches(TSR_SEGMENT_STATIC, address, bytes, &offset)))
+        base = tsr_state.segments[TSR_SEGMENT_STATIC].mapped[(unsigned)pe];
+    else
+        return false;
     if (TSR_UNLIKELY(!base))
         return false;
     *peer = base + offset;

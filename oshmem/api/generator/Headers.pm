@@ -25,7 +25,7 @@ sub prototype_of {
     my @params = map { +{ type => $_->{type}, name => '' } } @{ $routine->{params} };
     my $text = portable(signature($routine->{result}, $prefix . $routine->{name}, @params));
     return ($text =~ /long long/ ? 'TSR_EXTENSION ' : '') . ($warns ? deprecation($routine) : '')
-      . ($routine->{group}{noreturn} ? 'TSR_NORETURN ' : '') . "$text;\n";
+      . ($routine->{group}{noreturn} ? 'TSR_NORETURN ' : '') . "TSR_DIRECT $text;\n";
 }
 
 sub prototypes {
