@@ -17,10 +17,12 @@ void tsr_sm_combine_all(tsr_sm_t *sm, void *dest, const void *source, tsr_combin
         tsr_sm_copy(dest, sm->result, bytes);
         return;
     }
+    /* Readers may take the posted lines away. Nor will the source do after the exchange: programs
+     * put to it as soon as they have the result, trusting that it has been read. */
+    alignas(TSR_CACHE_LINE) char own[SM_SLOT_BYTES];
+    tsr_copy(own, source, bytes);
     tsr_sm_exchange(sm);
 
-    /* A reader may have taken the posted lines away, so prefer the source while it is intact. */
-    const void *own = dest == source && sm->rank > 1 ? posted : source;
     const void *sum = sm->rank == 0 ? own : tsr_sm_slot(sm, 0)->payload;
     for (int rank = 1; rank < sm->size; rank++) {
         combine(dest, sum, rank == sm->rank ? own : tsr_sm_slot(sm, rank)->payload, count);
