@@ -122,6 +122,8 @@ static bool claim_node(const char *routine, const lock_t *lock)
 static void release_node(const lock_t *lock)
 {
     update(lock->node, tsr_state.job.pe, TSR_AMO_SWAP, 0, 0);
+    if (tsr_state.job.threaded) /* another thread may sleep until the place is free */
+        tsr_wake(tsr_state.job.pe);
 }
 
 void tsr_api_set_lock(const char *routine, long *address)
