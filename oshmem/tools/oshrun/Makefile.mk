@@ -19,6 +19,8 @@ oshrun_SOURCES = \
     oshmem/tools/oshrun/options.h \
     oshmem/tools/oshrun/output.c \
     oshmem/tools/oshrun/output.h \
+    oshmem/tools/oshrun/profile.c \
+    oshmem/tools/oshrun/profile.h \
     oshmem/tools/oshrun/server.c \
     oshmem/tools/oshrun/server.h \
     oshmem/tools/oshrun/service.c \
@@ -31,7 +33,8 @@ oshrun_SOURCES = \
     oshmem/tools/oshrun/translate.h \
     oshmem/tools/oshrun/util.c \
     oshmem/tools/oshrun/util.h
-oshrun_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)
+oshrun_CPPFLAGS = $(wrapper_flags)
+oshrun_LDADD = libprofile-files.la $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)
 
 INSTALL_HOOKS += install-oshrun-alias
 UNINSTALL_HOOKS += uninstall-oshrun-alias

@@ -3,6 +3,7 @@
 #include "hosts.h"
 #include "job.h"
 #include "options.h"
+#include "profile.h"
 #include "settings.h"
 
 #include <fcntl.h>
@@ -34,6 +35,7 @@ int main(int argc, char **argv)
     fill_standard_descriptors();
     options_parse(&options, argv + (argc > 0));
     settings_export(&options);
+    profile_prepare(&options);
 
     bool remote = false;
     bool listed = false;

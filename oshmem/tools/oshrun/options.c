@@ -153,6 +153,16 @@ static void set_launcher(const struct use *use)
     use->options->launcher = use->value[0];
 }
 
+static void set_profile(const struct use *use)
+{
+    use->options->profile = use->value[0];
+}
+
+static void set_trace(const struct use *use)
+{
+    use->options->trace = true;
+}
+
 static void keep_for_mpirun(const struct use *use)
 {
     words_add(&use->options->for_mpirun, "--%s", use->name + strspn(use->name, "-"));
@@ -178,6 +188,8 @@ static const struct option {
     {"--report-bindings", "", set_report_bindings, "print where each PE runs"},
     {"--tag-output", "", set_tag_output, "start each line with its PE's number"},
     {"--timeout", "SECONDS", set_timeout, "end the job after this time, with status 110"},
+    {"--profile", "DIR", set_profile, "write a profile of the job to DIR"},
+    {"--trace", "", set_trace, "add a timeline to the profile"},
     {"-H, --host", "HOST[:N],...", add_hosts, "run on these hosts"},
     {"--hostfile, --machinefile", "FILE", set_hostfile, "run on the hosts in FILE"},
     {"--launcher", "PROGRAM", set_launcher, "hand over to this mpirun, prterun or srun"},

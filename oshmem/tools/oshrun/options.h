@@ -23,6 +23,8 @@ struct options {
     struct words for_mpirun; /* options with no meaning on one node, as they were given */
     struct binding_policy binding;
     const char *launcher;
+    const char *profile; /* a folder */
+    bool trace;
     double timeout; /* seconds, or 0 */
     bool report_bindings;
     bool tag_output;
