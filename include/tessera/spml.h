@@ -54,7 +54,7 @@ TSR_EXPORT void tsr_unloading(void);
 
 /* Active messages. Handlers below TSR_AM_COMPONENTS are the library's. */
 enum {
-    TSR_AM_COMPONENTS = 32, /* up to 39 are in use by the components that ship with it */
+    TSR_AM_COMPONENTS = 32, /* up to 47 are in use by what ships with it */
     TSR_AM_HANDLERS = 64,
     TSR_AM_HEADER_MAX = 64,
     TSR_AM_PAYLOAD_MIN = 16384, /* every transport carries this much */
@@ -88,6 +88,8 @@ TSR_EXPORT void tsr_am_deliver(const tsr_am_t *message, const tsr_am_origin_t *o
 
 /* A context, as the library holds it. */
 typedef struct tsr_ctx tsr_ctx_t;
+
+TSR_EXPORT tsr_ctx_t *tsr_default_ctx(void);
 
 /* Sends a request that the context's next quiet waits for, along with its replies. */
 TSR_EXPORT void tsr_am_request(tsr_ctx_t *ctx, int pe, const tsr_am_t *message);

@@ -15,6 +15,11 @@ void tsr_contexts_start(void)
     tsr_default_context = (tsr_context_t){.routes.is_default = true, .team = SHMEM_TEAM_WORLD};
 }
 
+tsr_ctx_t *tsr_default_ctx(void)
+{
+    return &tsr_default_context.routes;
+}
+
 shmem_ctx_t tsr_context_create(shmem_team_t team, const tsr_group_t *group)
 {
     tsr_context_t *const context = calloc(1, sizeof *context);

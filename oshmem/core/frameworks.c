@@ -11,6 +11,12 @@ tsr_framework_t *const tsr_frameworks[] = {&tsr_spml_framework, &tsr_atomic_fram
                                            &tsr_scoll_framework, &tsr_memheap_framework, NULL};
 
 static const tsr_param_t params[] = {
+    {.name = "check",
+     .type = TSR_PARAM_BOOL,
+     .value = &tsr_settings.check,
+     .initial = "false",
+     .help = "Look for mistakes in the program's use of the library, as oshrun --check does",
+     .job_wide = true},
     {.name = "remap_static",
      .type = TSR_PARAM_BOOL,
      .value = &tsr_settings.remap_static,

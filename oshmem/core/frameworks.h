@@ -5,6 +5,7 @@
 #include "opal/mca/mca.h"
 
 typedef struct tsr_settings {
+    bool check;
     bool remap_static;
     int max_teams;
     size_t work_size;

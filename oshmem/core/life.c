@@ -10,6 +10,7 @@
 #include "oshmem/core/segment.h"
 #include "oshmem/core/startup.h"
 #include "oshmem/ext/am/am.h"
+#include "oshmem/tools/check/preload.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -64,9 +65,12 @@ static void after_fork_in_child(void)
 }
 
 /* Before the program can have started a thread. */
-__attribute__((constructor)) static void on_load(void)
+__attribute__((constructor)) static void on_load(int argc, char **argv)
 {
+    (void)argc;
     tsr_settings_read();
+    if (tsr_settings.check)
+        tsr_check_preload(argv);
     if (tsr_settings.remap_static)
         tsr_remap();
     /* A launcher reads through a pipe, for which stdio would hold lines back until too late. */

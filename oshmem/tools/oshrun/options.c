@@ -54,6 +54,11 @@ static void add_parameter(const struct use *use)
     words_free(&setting);
 }
 
+static void set_check(const struct use *use)
+{
+    words_set(&use->options->parameters, "oshmem_check=1");
+}
+
 static void add_export(const struct use *use)
 {
     const char *text = use->value[0];
@@ -181,6 +186,7 @@ static const struct option {
     {"--mca, --gmca", "NAME VALUE", add_parameter, "set a parameter (see oshmem_info --all)"},
     {"--tune", "FILE[,FILE]", add_tune_files, "read parameters from files"},
     {"-x", "NAME[=VALUE]", add_export, "give the PEs an environment variable"},
+    {"--check", "", set_check, "look for mistakes in the use of the library"},
     {"--wdir, --wd", "DIR", set_directory, "start the PEs in DIR"},
     {"--bind-to", "LEVEL", set_bind_to, "none, hwthread, core, l3cache, numa, package, ..."},
     {"--map-by", "LEVEL[:PE=n]", set_map_by, "a level, slot, node or ppr:N:LEVEL"},
