@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 
 def load(folder, name="profile.json"):
@@ -89,20 +90,20 @@ def ending(folder, how, puts="10"):
 
 
 def widen(folder, npes):
-    """Rewrites the report as that of a larger job, whose PEs repeat those of this one."""
+    """Rewrites the profile as that of a larger job, whose PEs repeat those of this one."""
     profile, npes = load(folder), int(npes)
     few, pes = profile["pes"], []
     for number in range(npes):
         pe = few[number % len(few)]
         flows = [dict(f, pe=(number + f["pe"] - pe["pe"]) % npes) for f in pe["traffic"]]
         pes.append(dict(pe, pe=number, traffic=flows))
-    with open(folder + "/report.html", "r+", encoding="utf-8") as file:
-        page = file.read()
-        with open(folder + "/profile.json", encoding="utf-8") as old:
-            page = page.replace(old.read(), json.dumps(dict(profile, npes=npes, pes=pes)))
-        file.seek(0)
-        file.truncate()
-        file.write(page)
+    for site in profile["sites"]:
+        for count in "calls", "bytes", "seconds", "evenly_spaced":
+            site[count] *= npes // len(few)
+    old = Path(folder, "profile.json").read_text("utf-8")
+    new = json.dumps(dict(profile, npes=npes, pes=pes))
+    for path in Path(folder, "profile.json"), Path(folder, "report.html"):
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
 
 
 class Page(HTMLParser):
