@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 enum {
-    ROUNDS = 20,
-    PUTS = 500000
+    ROUNDS = 1000,
+    PUTS = 10000
 };
 
 static long cells[64];
