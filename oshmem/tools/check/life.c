@@ -16,7 +16,8 @@ void *tsr_chk_resolve(void *_Atomic *found, const char *name)
     void *const routine = dlsym(RTLD_NEXT, name);
     if (!routine)
         tsr_fatal("check", "the library has no %s.\nInstall both from one build.", name);
-    return *found = routine;
+    *found = routine;
+    return routine;
 }
 
 static void abandon(void)

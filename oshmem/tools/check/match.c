@@ -138,7 +138,7 @@ uint64_t tsr_chk_meet(const tsr_call_t *call, tsr_stream_t *stream, const tsr_me
         _Atomic uint64_t word = 0;
         arrival.release.word = &word;
         tsr_chk_send(stream->leader, TSR_CHK_ARRIVAL, &arrival, sizeof arrival);
-        for (tsr_wait_t wait = {0}; !word;)
+        for (tsr_wait_t wait = {0}; !atomic_load(&word);)
             tsr_wait_idle(&wait);
         sum = word - 1;
     }
