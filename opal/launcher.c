@@ -22,6 +22,8 @@ static pmix_proc_t self;
 static pid_t connected; /* the process that is, so that a forked child does not act for it */
 static unsigned round_number;
 static record_t *records;
+static int reporter;
+static pthread_mutex_t reporting = PTHREAD_MUTEX_INITIALIZER; /* keeps PMIx up for that thread */
 
 bool tsr_launcher_present(void)
 {
@@ -119,10 +121,31 @@ static void tell_oshrun(bool active)
 {
     if (!connected || !getenv("TESSERA_OSHRUN"))
         return;
-    pmix_info_t directive;
-    PMIX_INFO_LOAD(&directive, "tessera.active", &active, PMIX_BOOL);
-    PMIx_Job_control(NULL, 0, &directive, 1, NULL, NULL);
-    PMIX_INFO_DESTRUCT(&directive);
+    const int process = connected;
+    pmix_info_t directives[3] = {0}; /* they own no memory */
+    PMIX_INFO_LOAD(&directives[0], "tessera.active", &active, PMIX_BOOL);
+    PMIX_INFO_LOAD(&directives[1], "tessera.process", &process, PMIX_INT);
+    PMIX_INFO_LOAD(&directives[2], "tessera.reporter", &reporter, PMIX_INT);
+    PMIx_Job_control(NULL, 0, directives, 3, NULL, NULL);
+}
+
+void tsr_launcher_set_reporter(int thread)
+{
+    reporter = thread;
+}
+
+bool tsr_launcher_tell_status(const char *text)
+{
+    pthread_mutex_lock(&reporting);
+    const bool heard = connected && getenv("TESSERA_OSHRUN");
+    if (heard) {
+        pmix_info_t directive = {0};
+        PMIX_INFO_LOAD(&directive, "tessera.status", text, PMIX_STRING);
+        PMIx_Job_control(NULL, 0, &directive, 1, NULL, NULL);
+        PMIX_INFO_DESTRUCT(&directive);
+    }
+    pthread_mutex_unlock(&reporting);
+    return heard;
 }
 
 const tsr_placement_t *tsr_launcher_join(void)
@@ -246,9 +269,12 @@ void tsr_launcher_leave(void)
 
 void tsr_launcher_disconnect(void)
 {
-    if (connected == getpid())
-        PMIx_Finalize(NULL, 0);
+    if (connected != getpid())
+        return;
+    pthread_mutex_lock(&reporting);
+    PMIx_Finalize(NULL, 0);
     connected = 0;
+    pthread_mutex_unlock(&reporting);
 }
 
 void tsr_launcher_abort(int status, const char *reason)

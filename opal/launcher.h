@@ -29,4 +29,12 @@ void tsr_launcher_disconnect(void);
 /* Asks the launcher to end the job. Returns. */
 void tsr_launcher_abort(int status, const char *reason);
 
+/* Before joining: the thread that oshrun signals to hear what this PE is doing. */
+void tsr_launcher_set_reporter(int thread);
+
+#define TSR_STATUS_BYTES 2048
+
+/* That thread's answer. Returns false if the launcher is not oshrun. */
+bool tsr_launcher_tell_status(const char *text);
+
 #endif

@@ -115,7 +115,7 @@ static void sleep_step(tsr_wait_t *wait)
     const struct timespec timeout = {(time_t)(nap / 1000000000), (long)(nap % 1000000000)};
     syscall(SYS_futex, bell, FUTEX_WAIT, wait->ticket, &timeout, NULL, 0);
     wait->ticket = 0;
-    setup.stalled();
+    setup.stalled(wait, false);
 }
 
 void tsr_wait_step(tsr_wait_t *wait)
@@ -174,6 +174,18 @@ void tsr_wait_idle(tsr_wait_t *wait)
 {
     if (with_errand(tsr_wait_step, wait))
         *wait = (tsr_wait_t){0};
+    else if (TSR_UNLIKELY(wait->state[0] == SLEEPING) && !wait->ticket)
+        setup.stalled(wait, true);
+}
+
+bool tsr_wait_has_errand(void)
+{
+    return atomic_load_explicit(&idle_errand, memory_order_relaxed) != NULL;
+}
+
+bool tsr_wait_is_long(const tsr_wait_t *wait)
+{
+    return wait->state[0] == SLEEPING && tsr_now() - wait->since > TSR_WAIT_LONG;
 }
 
 static void poll_step(tsr_wait_t *unused)

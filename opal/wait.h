@@ -10,7 +10,9 @@ typedef struct tsr_wait_setup {
     int sharers;                    /* processes for each processor, rounded up */
     bool (*progress)(bool resting); /* returns whether anything happened */
     void (*rest)(void);             /* once, when a wait begins to sleep */
-    void (*stalled)(void);          /* after sleeping: a chance to see that the wait cannot end */
+    /* After sleeping: a chance to see that the wait cannot end. From tsr_wait_idle it comes a
+     * second time, with `idle`. */
+    void (*stalled)(const tsr_wait_t *wait, bool idle);
 } tsr_wait_setup_t;
 
 /* While no other thread of the library runs. */
@@ -28,6 +30,14 @@ typedef struct tsr_wait_errand {
 
 /* A constant, or NULL. */
 void tsr_wait_set_errand(const tsr_wait_errand_t *errand);
+
+bool tsr_wait_has_errand(void);
+
+/* Nanoseconds, after which it is worth asking whether a wait can end. */
+#define TSR_WAIT_LONG 200000000
+
+/* Whether a wait sleeps and has lasted so long. */
+bool tsr_wait_is_long(const tsr_wait_t *wait);
 
 /* For a test that failed: programs call those in loops, so it drives progress and lets others run.
  * The caller is idle, as for tsr_wait_idle. */

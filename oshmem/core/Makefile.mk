@@ -1,6 +1,7 @@
 libtessera_la_SOURCES += oshmem/core/active_set.c oshmem/core/active_set.h oshmem/core/amo.c \
     oshmem/core/amo.h oshmem/core/collective.c oshmem/core/collective.h oshmem/core/context.c \
     oshmem/core/context.h oshmem/core/edge.h oshmem/core/environment.c oshmem/core/environment.h \
+    oshmem/core/activity.c oshmem/core/activity.h oshmem/core/status.c oshmem/core/status.h \
     oshmem/core/farewell.c oshmem/core/farewell.h oshmem/core/frameworks.c \
     oshmem/core/frameworks.h oshmem/core/group.c oshmem/core/group.h oshmem/core/group_message.c \
     oshmem/core/heap.c oshmem/core/heap.h oshmem/core/life.c oshmem/core/life.h \

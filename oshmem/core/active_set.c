@@ -4,7 +4,7 @@
 #include "oshmem/core/active_set.h"
 
 #include "mca/scoll/base/base.h"
-#include "oshmem/core/farewell.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/group.h"
 #include "oshmem/core/state.h"
 #include "oshmem/core/team.h"
@@ -54,6 +54,7 @@ static tsr_group_t *add(const char *routine, const tsr_members_t *set, tsr_group
             set->start, set->log_stride, set->size);
     entry_t *const entry = tsr_calloc(1, sizeof *entry);
     entry->group = tsr_group_of_range(key, set->start, stride, set->size);
+    tsr_activity_collective(routine, entry->group);
     tsr_scoll_attach(entry->group);
     entry->next = atomic_load_explicit(bucket, memory_order_relaxed);
     while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
@@ -76,8 +77,6 @@ tsr_group_t *tsr_active_set(const char *routine, const tsr_members_t *set, bool 
         tsr_symm_check(routine, "pSync", set->psync, sizeof *set->psync, TSR_WRITE);
     if (!by_psync && set->size == tsr_state.job.npes)
         return tsr_world;
-    if (set->size == tsr_state.job.npes)
-        tsr_set_call_begins(routine);
 
     const unsigned log_stride = set->size > 1 ? (unsigned)set->log_stride : 0;
     const tsr_group_key_t key = {UINT64_C(1) << 63 | (uint64_t)log_stride << 2 * FIELD_BITS |

@@ -1,18 +1,17 @@
 #include "oshmem/core/collective.h"
 
 #include "oshmem/core/active_set.h"
-#include "oshmem/core/farewell.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/rma.h"
 #include "oshmem/core/team.h"
 #include "oshmem/ext/am/am.h"
 
-/* Finds the group, and notes a call on the world. */
+/* Finds the group, and notes the call, which `run` ends. */
 TSR_INLINE tsr_group_t *find(const char *routine, const tsr_members_t *members, bool idle)
 {
     tsr_group_t *const group = members->active_set ? tsr_active_set(routine, members, idle)
                                                    : tsr_team_group(routine, members->team);
-    if (group == tsr_world)
-        tsr_world_call_begins(routine);
+    tsr_activity_collective(routine, group);
     return group;
 }
 
@@ -43,6 +42,7 @@ static int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_
         members->defer(group, call, members->request);
     else
         tsr_scoll_run(group, call);
+    tsr_activity_end();
     return 0;
 }
 

@@ -7,6 +7,8 @@
 typedef struct tsr_settings {
     bool check;
     bool remap_static;
+    bool crash_report;
+    int status_after;
     int max_teams;
     size_t work_size;
 } tsr_settings_t;

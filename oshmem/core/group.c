@@ -1,10 +1,27 @@
 #include "oshmem/core/group.h"
 
 #include "mca/scoll/base/base.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/state.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, tsr_core_group) groups;
+
+bool tsr_group_visit(tsr_group_key_t key, void (*visit)(tsr_core_group_t *, void *), void *argument)
+{
+    pthread_mutex_lock(&lock);
+    tsr_core_group_t *group = LIST_FIRST(&groups);
+    while (group && !tsr_same_key(group->key, key))
+        group = LIST_NEXT(group, link);
+    if (group)
+        visit(group, argument);
+    pthread_mutex_unlock(&lock);
+    return group != NULL;
+}
 
 int tsr_range_index(int value, int start, int stride, int size)
 {
@@ -37,6 +54,9 @@ static tsr_group_t *make(tsr_group_key_t key, int start, int stride, int size, c
     group->shared = size <= tsr_state.job.local_count;
     for (int rank = 0; rank < size && group->shared; rank++)
         group->shared = tsr_state.segments[TSR_SEGMENT_HEAP].mapped[tsr_group_pe(group, rank)];
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&groups, made, link);
+    pthread_mutex_unlock(&lock);
     return group;
 }
 
@@ -99,10 +119,17 @@ tsr_group_t *tsr_group_subset(const tsr_group_t *parent, unsigned tag, const int
 
 void tsr_group_free(tsr_group_t *group)
 {
-    tsr_backlog_t *const backlog = group ? tsr_core_group(group)->backlog : NULL;
+    if (!group)
+        return;
+    tsr_backlog_t *const backlog = tsr_core_group(group)->backlog;
     if (backlog)
         backlog->release(backlog);
-    if (group && group->chain)
+    if (group->chain)
         tsr_scoll_detach(group, !tsr_finalizing());
+    if (tsr_activity.kind == TSR_ACTIVITY_COLLECTIVE && tsr_activity.group == tsr_core_group(group))
+        tsr_activity_end();
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(tsr_core_group(group), link);
+    pthread_mutex_unlock(&lock);
     free(group);
 }

@@ -3,6 +3,7 @@
 #define OSHMEM_CORE_GROUP_H
 
 #include <stdatomic.h>
+#include <sys/queue.h>
 #include <tessera/group.h>
 
 /* Two groups that share two PEs have different keys. */
@@ -21,10 +22,21 @@ typedef struct tsr_backlog {
     void (*release)(struct tsr_backlog *backlog); /* completes them too; collective */
 } tsr_backlog_t;
 
+/* What farewell.c knows of the members that have finalized. */
+typedef struct tsr_leavers {
+    _Atomic uint64_t limit; /* the fewest calls that one has made, plus 1; or 0 */
+    atomic_int earliest;    /* that PE */
+    atomic_int asked;       /* members before this one */
+    atomic_int answered;
+} tsr_leavers_t;
+
 typedef struct tsr_core_group {
     tsr_group_t group;
     tsr_group_key_t key;
     tsr_backlog_t *backlog; /* or NULL */
+    uint64_t calls;         /* the program's collectives that this PE has begun */
+    tsr_leavers_t leavers;
+    LIST_ENTRY(tsr_core_group) link;
 } tsr_core_group_t;
 
 static inline tsr_core_group_t *tsr_core_group(const tsr_group_t *group)
@@ -35,6 +47,11 @@ static inline tsr_core_group_t *tsr_core_group(const tsr_group_t *group)
 static inline bool tsr_same_key(tsr_group_key_t a, tsr_group_key_t b)
 {
     return a.id == b.id && a.detail == b.detail;
+}
+
+static inline bool tsr_key_is_set(tsr_group_key_t key)
+{
+    return key.id >> 63;
 }
 
 /* `bits` well-mixed bits. */
@@ -58,6 +75,11 @@ int tsr_range_index(int value, int start, int stride, int size);
 
 /* A world PE's rank, or -1. */
 int tsr_group_rank(const tsr_group_t *group, int pe);
+
+/* Calls `visit` on the group with a key, which is not freed meanwhile. Returns whether there is
+ * one. It searches them all. */
+bool tsr_group_visit(tsr_group_key_t key, void (*visit)(tsr_core_group_t *, void *),
+                     void *argument);
 
 void tsr_group_messages_start(void);
 void tsr_group_messages_stop(void);

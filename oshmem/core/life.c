@@ -1,14 +1,17 @@
 #include "oshmem/core/life.h"
 
 #include "mca/spml/base/base.h"
+#include "opal/crash.h"
 #include "opal/launcher.h"
 #include "opal/remap.h"
 #include "opal/terminate.h"
 #include "oshmem/core/active_set.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/segment.h"
 #include "oshmem/core/startup.h"
+#include "oshmem/core/status.h"
 #include "oshmem/ext/am/am.h"
 #include "oshmem/tools/check/preload.h"
 
@@ -48,7 +51,7 @@ __attribute__((destructor)) void tsr_unloading(void)
         fflush(NULL);
         tsr_amx_before_barrier("exit");
         depth = 0;
-        tsr_leave();
+        tsr_leave("exit");
     }
     tsr_launcher_disconnect();
 }
@@ -73,6 +76,8 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
         tsr_check_preload(argv);
     if (tsr_settings.remap_static)
         tsr_remap();
+    if (tsr_settings.crash_report)
+        tsr_crash_catch();
     /* A launcher reads through a pipe, for which stdio would hold lines back until too late. */
     if (tsr_launcher_present() && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
         setvbuf(stdout, NULL, _IOLBF, 0);
@@ -88,15 +93,19 @@ void tsr_not_running(const char *routine)
     tsr_fatal(routine, "called before shmem_init.\nCall shmem_init or shmem_init_thread first.");
 }
 
-static void start(int requested)
+static void start(const char *routine, int requested)
 {
+    tsr_activity_begin(TSR_ACTIVITY_STARTING, routine);
     if (tsr_state.job.npes == 0) {
         on_exit(at_exit, NULL);
         pthread_atfork(NULL, NULL, after_fork_in_child);
         if (tsr_launcher_present())
             tsr_flush_on_terminate();
+        tsr_crash_adopt();
+        tsr_status_start();
     }
     tsr_start(requested == SHMEM_THREAD_MULTIPLE);
+    tsr_activity_end();
     thread_level = requested;
 }
 
@@ -109,7 +118,7 @@ int tsr_api_init_thread(const char *routine, int requested, int *provided)
         tsr_not_running(routine);
     pthread_mutex_lock(&lock);
     if (depth == 0) {
-        start(requested);
+        start(routine, requested);
     } else if (requested > thread_level) {
         thread_level = requested;
         if (requested == SHMEM_THREAD_MULTIPLE) {

@@ -12,7 +12,9 @@
 #include "oshmem/core/lock.h"
 
 #include "opal/wait.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/amo.h"
+#include "oshmem/core/farewell.h"
 #include "oshmem/core/team.h"
 
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock is two words");
@@ -62,6 +64,27 @@ static _Noreturn void not_zeroed(const char *routine, const long *address)
               (const void *)address);
 }
 
+static uint32_t update(tsr_symm_t word, int pe, tsr_amo_op_t op, uint32_t value, uint32_t compare)
+{
+    const tsr_amo_t amo = {op, sizeof value, word, value, compare, true};
+    return (uint32_t)tsr_amo_run(&tsr_default_context.routes, &amo, pe, TSR_AMO_BLOCKING, NULL);
+}
+
+static bool is_queued(const lock_t *lock, int pe)
+{
+    return update(lock->node, pe, TSR_AMO_COMPARE_SWAP, 0, 0) & QUEUED;
+}
+
+/* A PE that has left and is still in the queue holds the lock for ever. */
+static void check_holder(const char *routine, const lock_t *lock, int pe)
+{
+    if (tsr_farewell_has_left(pe) && is_queued(lock, pe))
+        tsr_fatal(routine,
+                  "this wait can never end: PE %d has finalized or exited while it holds the "
+                  "lock.\nCall shmem_clear_lock first.",
+                  pe);
+}
+
 static void take_ticket(const char *routine, const long *address, const lock_t *lock)
 {
     const uint32_t queue = __atomic_fetch_add(lock->tickets, ONE_WAITING, __ATOMIC_SEQ_CST);
@@ -70,8 +93,12 @@ static void take_ticket(const char *routine, const long *address, const lock_t *
         not_zeroed(routine, address);
     for (tsr_wait_t wait = {0};
          ahead &&
-         (uint16_t)__atomic_load_n(lock->tickets, __ATOMIC_ACQUIRE) != (uint16_t)(queue + ahead);)
+         (uint16_t)__atomic_load_n(lock->tickets, __ATOMIC_ACQUIRE) != (uint16_t)(queue + ahead);) {
         tsr_wait_step(&wait);
+        for (int pe = 0; tsr_wait_is_long(&wait) && pe < tsr_state.job.npes; pe++)
+            if (pe != tsr_state.job.pe && is_queued(lock, pe))
+                check_holder(routine, lock, pe);
+    }
 }
 
 static void serve_next_ticket(const lock_t *lock)
@@ -87,12 +114,6 @@ static void serve_next_ticket(const lock_t *lock)
         tsr_wake(pe);
 }
 
-static uint32_t update(tsr_symm_t word, int pe, tsr_amo_op_t op, uint32_t value, uint32_t compare)
-{
-    const tsr_amo_t amo = {op, sizeof value, word, value, compare, true};
-    return (uint32_t)tsr_amo_run(&tsr_default_context.routes, &amo, pe, TSR_AMO_BLOCKING, NULL);
-}
-
 static void notify(const lock_t *lock, uint32_t member, uint32_t bits)
 {
     const tsr_amo_t amo = {TSR_AMO_OR, sizeof bits, lock->node, bits, 0, true};
@@ -100,12 +121,16 @@ static void notify(const lock_t *lock, uint32_t member, uint32_t bits)
     tsr_wake((int)member - 1);
 }
 
-static uint32_t await(const lock_t *lock, uint32_t bits)
+/* `ahead` is the PE that will grant the lock, plus 1; or 0. */
+static uint32_t await(const char *routine, const lock_t *lock, uint32_t bits, uint32_t ahead)
 {
     uint32_t node;
     for (tsr_wait_t wait = {0};
-         !((node = __atomic_load_n(lock->own_node, __ATOMIC_ACQUIRE)) & bits);)
+         !((node = __atomic_load_n(lock->own_node, __ATOMIC_ACQUIRE)) & bits);) {
         tsr_wait_step(&wait);
+        if (ahead && tsr_wait_is_long(&wait))
+            check_holder(routine, lock, (int)ahead - 1);
+    }
     return node & bits;
 }
 
@@ -126,7 +151,7 @@ static void release_node(const lock_t *lock)
         tsr_wake(tsr_state.job.pe);
 }
 
-void tsr_api_set_lock(const char *routine, long *address)
+static void acquire(const char *routine, long *address)
 {
     const lock_t lock = find(routine, address);
     for (tsr_wait_t wait = {0}; !claim_node(routine, &lock); tsr_wait_step(&wait))
@@ -144,8 +169,17 @@ void tsr_api_set_lock(const char *routine, long *address)
         not_zeroed(routine, address);
     if (ahead) {
         notify(&lock, ahead, lock.self);
-        await(&lock, GRANTED);
+        await(routine, &lock, GRANTED, ahead);
     }
+}
+
+void tsr_api_set_lock(const char *routine, long *address)
+{
+    tsr_activity_end(); /* of the wait that a handler may run in */
+    tsr_activity.lock = address;
+    tsr_activity_begin(TSR_ACTIVITY_LOCK, routine);
+    acquire(routine, address);
+    tsr_activity_end();
 }
 
 int tsr_api_test_lock(const char *routine, long *address)
@@ -176,7 +210,7 @@ void tsr_api_clear_lock(const char *routine, long *address)
     }
     uint32_t next = node & NEXT;
     if (!next && update(lock.tail, lock.home, TSR_AMO_COMPARE_SWAP, 0, lock.self) != lock.self)
-        next = await(&lock, NEXT);
+        next = await(routine, &lock, NEXT, 0);
     release_node(&lock);
     if (next)
         notify(&lock, next, GRANTED);

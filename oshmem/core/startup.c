@@ -7,6 +7,7 @@
 #include "opal/message.h"
 #include "opal/wait.h"
 #include "oshmem/core/active_set.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/context.h"
 #include "oshmem/core/environment.h"
@@ -188,19 +189,20 @@ void tsr_start(bool threaded)
 
 /* The launcher's fence is the barrier. One of our own could pair up with a barrier that another PE
  * calls by mistake, and would leave its last messages in flight as the transports close. */
-void tsr_leave(void)
+void tsr_leave(const char *routine)
 {
     tsr_teams_complete();
     tsr_contexts_destroy(NULL);
     tsr_spml_quiet(&tsr_default_context.routes);
     atomic_store(&finalizing, true);
-    tsr_farewell_begin();
+    tsr_farewell_begin(routine);
     tsr_launcher_leave();
+    tsr_activity_end();
 }
 
 void tsr_stop(void)
 {
-    tsr_leave();
+    tsr_leave("shmem_finalize");
     tsr_amx_stop();
     tsr_active_sets_stop();
     tsr_teams_stop();
@@ -213,6 +215,7 @@ void tsr_stop(void)
     tsr_spml_close();
     tsr_mca_close(&tsr_memheap_framework);
     tsr_group_messages_stop();
+    tsr_farewell_stop();
     tsr_work_stop();
     tsr_segments_destroy();
 }

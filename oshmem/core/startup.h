@@ -6,7 +6,7 @@
 
 /* All are collective. tsr_leave is the part of tsr_stop that the other PEs depend on. */
 void tsr_start(bool threaded);
-void tsr_leave(void);
+void tsr_leave(const char *routine);
 void tsr_stop(void);
 
 #endif

@@ -1,9 +1,9 @@
 #include "oshmem/core/team.h"
 
 #include "mca/scoll/base/base.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/context.h"
-#include "oshmem/core/farewell.h"
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/group.h"
 #include "oshmem/core/segment.h"
@@ -157,8 +157,7 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
             !made[i] || (wants_contexts(part) && (!part->config || part->config->num_contexts < 0));
     }
     tsr_amx_before_collective(routine);
-    if (parent == tsr_world)
-        tsr_world_call_begins(routine);
+    tsr_activity_collective(routine, parent);
     tsr_agree(parent, words, WORDS, TSR_MAX);
 
     for (int i = 0; i < count; i++) {
@@ -173,6 +172,7 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
             *part->handle = (shmem_team_t)made[i];
         }
     }
+    tsr_activity_end();
     return words[FAILED] ? -1 : 0;
 }
 
@@ -219,6 +219,11 @@ void tsr_api_team_destroy(const char *routine, shmem_team_t handle)
         tsr_fatal(routine, "a predefined team cannot be destroyed.");
     tsr_amx_before_collective(routine);
     tsr_contexts_destroy(team->group);
+    /* The backlog's calls are activities of their own, so they come first. */
+    tsr_backlog_t *const backlog = tsr_core_group(team->group)->backlog;
+    if (backlog)
+        backlog->complete(backlog);
+    tsr_activity_collective(routine, team->group);
     tsr_group_free(team->group);
     release(team);
 }

@@ -1,7 +1,7 @@
 #include "oshmem/core/until.h"
 
 #include "opal/wait.h"
-#include "oshmem/core/state.h"
+#include "oshmem/core/activity.h"
 
 #include <shmem.h>
 
@@ -54,6 +54,18 @@ TSR_INLINE bool holds(uint64_t seen, unsigned wanted, uint64_t value, bool is_si
     return wanted >> (((seen ^ bias) >= (value ^ bias)) + ((seen ^ bias) > (value ^ bias))) & 1;
 }
 
+/* After a look that found nothing. The caller ends the activity. */
+static void idle(const char *routine, const tsr_condition_t *condition, tsr_wait_t *wait)
+{
+    if (tsr_activity.kind != TSR_ACTIVITY_VARIABLES) {
+        tsr_activity_end(); /* of the wait that a handler may run in */
+        tsr_activity.condition = *condition;
+        tsr_activity.forsaken = false;
+        tsr_activity_begin(TSR_ACTIVITY_VARIABLES, routine);
+    }
+    tsr_wait_idle(wait);
+}
+
 uint64_t tsr_api_wait_until(const char *routine, const void *variable, size_t width, bool is_signed,
                             int cmp, uint64_t value)
 {
@@ -62,7 +74,8 @@ uint64_t tsr_api_wait_until(const char *routine, const void *variable, size_t wi
     uint64_t seen;
     for (tsr_wait_t wait = {0};
          !holds(seen = load(variable, width, is_signed), wanted, value, is_signed);)
-        tsr_wait_idle(&wait);
+        idle(routine, &(tsr_condition_t){variable, 1, value, cmp, is_signed, false}, &wait);
+    tsr_activity_end();
     return seen;
 }
 
@@ -114,10 +127,14 @@ static bool ready(const tsr_wait_set_t *set, unsigned wanted, size_t i)
 }
 
 /* After a look that found nothing: whether to look again. */
-static bool again(tsr_wait_t *wait, bool block)
+static bool again(const char *routine, const tsr_wait_set_t *set, tsr_wait_t *wait, bool block)
 {
     if (block)
-        tsr_wait_idle(wait);
+        idle(routine,
+             &(tsr_condition_t){set->variables, set->count,
+                                load(set->values, set->width, set->is_signed), set->cmp,
+                                set->is_signed, set->vector},
+             wait);
     else
         tsr_wait_poll();
     return block;
@@ -129,8 +146,9 @@ int tsr_api_all(const char *routine, const tsr_wait_set_t *set, bool block)
     tsr_wait_t wait = {0};
     for (size_t i = 0; i < set->count; i++)
         while (!masked(set, i) && !ready(set, wanted, i))
-            if (!again(&wait, block))
+            if (!again(routine, set, &wait, block))
                 return 0;
+    tsr_activity_end();
     return 1;
 }
 
@@ -183,11 +201,14 @@ size_t tsr_api_any(const char *routine, const tsr_wait_set_t *set, bool block)
             empty = false;
             if (ready(set, wanted, i)) {
                 cursor.next = i + 1;
+                tsr_activity_end();
                 return i;
             }
         }
-        if (empty || !again(&wait, block))
+        if (empty || !again(routine, set, &wait, block)) {
+            tsr_activity_end();
             return SIZE_MAX;
+        }
     }
 }
 
@@ -206,7 +227,9 @@ size_t tsr_api_some(const char *routine, const tsr_wait_set_t *set, size_t *indi
             if (ready(set, wanted, i))
                 indices[found++] = i;
         }
-        if (found || empty || !again(&wait, block))
+        if (found || empty || !again(routine, set, &wait, block)) {
+            tsr_activity_end();
             return found;
+        }
     }
 }

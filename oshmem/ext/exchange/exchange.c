@@ -2,8 +2,8 @@
  * and the old array is kept for the next call; any other is copied back. */
 #include "oshmem/ext/exchange/exchange.h"
 
+#include "oshmem/core/activity.h"
 #include "oshmem/core/collective.h"
-#include "oshmem/core/farewell.h"
 #include "oshmem/core/team.h"
 #include "oshmem/ext/am/am.h"
 #include "oshmem/ext/exchange/transfer.h"
@@ -176,8 +176,7 @@ static size_t compare(const tsr_transfer_t *transfer, size_t width)
 static int run(tsr_transfer_t *transfer, size_t *count, long options)
 {
     tsr_records_t *const records = &transfer->records;
-    if (records->group == tsr_world)
-        tsr_world_call_begins(transfer->routine);
+    tsr_activity_collective(transfer->routine, records->group);
     records->count = *count;
     records->columns = tsr_calloc(records->column_count, sizeof *records->columns);
     transfer->successors = (tsr_block_t **)tsr_calloc(records->column_count, sizeof(tsr_block_t *));
@@ -204,6 +203,7 @@ static int run(tsr_transfer_t *transfer, size_t *count, long options)
     tsr_spare_return(&transfer->held, !failed && !(options & SHMEMX_EXCHANGE_RELEASE));
     free((void *)transfer->successors);
     free(records->columns);
+    tsr_activity_end();
 
     if (failed)
         return transfer->outcome & TSR_FAULT_RANK ? SHMEMX_EXCHANGE_BAD_PE

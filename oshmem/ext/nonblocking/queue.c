@@ -11,7 +11,7 @@
 #include "oshmem/ext/nonblocking/queue.h"
 
 #include "mca/scoll/base/base.h"
-#include "oshmem/core/group.h"
+#include "oshmem/core/activity.h"
 #include "oshmem/ext/am/am.h"
 
 #include <sched.h>
@@ -74,9 +74,11 @@ static void run_next(queue_t *queue)
     entry_t *const entry = STAILQ_FIRST(&queue->entries);
     STAILQ_REMOVE_HEAD(&queue->entries, link);
     pthread_mutex_unlock(&lock);
+    tsr_activity_collective(entry->call.routine, queue->shadow);
     if (!queue->shadow->chain)
         tsr_scoll_attach(queue->shadow);
     tsr_scoll_run(queue->shadow, &entry->call);
+    tsr_activity_end();
     free(entry);
     pthread_mutex_lock(&lock);
     /* Pairs with tsr_tally_pending. */

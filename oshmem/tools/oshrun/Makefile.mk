@@ -4,6 +4,8 @@ dist_pkgdata_DATA = oshmem/tools/oshrun/lsan.supp
 oshrun_SOURCES = \
     oshmem/tools/oshrun/binding.c \
     oshmem/tools/oshrun/binding.h \
+    oshmem/tools/oshrun/census.c \
+    oshmem/tools/oshrun/census.h \
     oshmem/tools/oshrun/descendants.c \
     oshmem/tools/oshrun/descendants.h \
     oshmem/tools/oshrun/guard.c \

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define HANDED_OVER "OSHRUN_HANDED_OVER_TO"
@@ -89,6 +90,15 @@ static char *find_launcher(const struct options *options, bool has_hosts)
     return path;
 }
 
+/* The launcher keeps the time limit. Just before it, each PE prints what it is doing. */
+static void ask_for_status(double timeout)
+{
+    struct words moment = {0};
+    words_add(&moment, "%lld", (long long)time(NULL) + (long long)timeout - 2);
+    setenv("TESSERA_STATUS_AT", moment.word[0], 1);
+    words_free(&moment);
+}
+
 void handover(const struct options *options, const struct hosts *hosts)
 {
     const char *earlier = getenv(HANDED_OVER);
@@ -100,6 +110,8 @@ void handover(const struct options *options, const struct hosts *hosts)
     char *path = options->launcher ? find_named(options->launcher)
                                    : find_launcher(options, hosts->names.count > 0);
     setenv(HANDED_OVER, path, 1);
+    if (options->timeout > 0)
+        ask_for_status(options->timeout);
 
     /* Open MPI takes a full path here for --prefix, so give it the name that a user would type. */
     struct words command = {0};

@@ -2,6 +2,7 @@
  * time to end by itself, SIGTERM, SIGKILL. It leaves the ladder as soon as no process is left. */
 #include "job.h"
 
+#include "census.h"
 #include "descendants.h"
 #include "guard.h"
 #include "output.h"
@@ -25,6 +26,7 @@ enum {
     GRACE_FOR_STRAYS = 200,  /* a PE's child, such as a tee, may still be writing */
     TERM_TO_KILL = 500,
     GLOBAL_EXIT_TO_KILL = 1300, /* its caller is running the program's exit handlers */
+    CENSUS_PATIENCE = 4000,     /* since the last answer */
 };
 
 enum cause {
@@ -45,6 +47,8 @@ enum cause {
 
 struct pe {
     pid_t pid;
+    pid_t process; /* the one that called shmem_init, which `pid` may have started */
+    pid_t reporter;
     int inits; /* how often it has become active */
     bool active;
     bool aborted;
@@ -65,6 +69,7 @@ static struct {
     struct event_base *loop;
     struct event *ladder;
     struct event *deadline;
+    struct event *census;
 } job = {.early_leaver = -1};
 
 static void set_timer(struct event *timer, long ms)
@@ -110,10 +115,55 @@ static void on_ladder(evutil_socket_t fd, short what, void *unused)
     set_timer(job.ladder, spare ? GLOBAL_EXIT_TO_KILL : TERM_TO_KILL);
 }
 
+static void end_census(void)
+{
+    evtimer_del(job.census);
+    census_end();
+    if (job.cause == CAUSE_TIMEOUT && !job.terminated)
+        set_timer(job.ladder, 0);
+}
+
+static void on_census_overdue(evutil_socket_t fd, short what, void *unused)
+{
+    (void)fd, (void)what, (void)unused;
+    end_census();
+}
+
+static void continue_census(void)
+{
+    if (census_is_open() && census_is_complete())
+        end_census();
+    else if (census_is_open())
+        set_timer(job.census, CENSUS_PATIENCE);
+}
+
+static void begin_census(void)
+{
+    if (census_is_open())
+        return;
+    census_begin(job.started);
+    for (int number = 0; number < job.started; number++) {
+        const struct pe *pe = &job.pes[number];
+        if (pe->exited)
+            census_enter(number, "exited");
+        else if (pe->active)
+            census_ask(number, pe->process, pe->reporter);
+        else
+            census_enter(number, pe->inits ? "running, after shmem_finalize"
+                                           : "running, has not called shmem_init");
+    }
+    continue_census();
+}
+
+/* The ladder waits for the census. */
 static void on_timeout(evutil_socket_t fd, short what, void *unused)
 {
     (void)fd, (void)what, (void)unused;
-    end_job(CAUSE_TIMEOUT, 0, STATUS_TIMEOUT, 0);
+    if (job.cause != CAUSE_NONE)
+        return;
+    blame(CAUSE_TIMEOUT, 0, STATUS_TIMEOUT);
+    output_make_room();
+    begin_census();
 }
 
 /* shmem_init is collective: whoever enters it waits for ever for a PE that has left. */
@@ -126,12 +176,17 @@ static void check_early_leaver(void)
 static void take_notice(const struct notice *notice)
 {
     struct pe *pe = &job.pes[notice->pe];
-    if (notice->kind == NOTICE_INACTIVE) {
+    if (notice->kind == NOTICE_STATUS) {
+        census_enter(notice->pe, notice->text);
+        continue_census();
+    } else if (notice->kind == NOTICE_INACTIVE) {
         pe->active = false;
     } else if (notice->kind == NOTICE_ACTIVE) {
         if (!pe->active && ++pe->inits > job.most_inits)
             job.most_inits = pe->inits;
         pe->active = true;
+        pe->process = notice->process;
+        pe->reporter = notice->reporter;
         check_early_leaver();
     } else {
         pe->aborted = true;
@@ -154,6 +209,8 @@ static void take_exit(int number, int status)
     struct pe *pe = &job.pes[number];
     pe->exited = true;
     job.running--;
+    census_enter(number, "exited");
+    continue_census();
     if (status != 0) {
         bool killed = WIFSIGNALED(status);
         enum cause cause = killed ? CAUSE_SIGNAL : CAUSE_EXIT;
@@ -207,7 +264,9 @@ static void on_news(evutil_socket_t fd, short what, void *signal_fd)
         int number = (int)info.ssi_signo;
         if (number == SIGCHLD) /* merged signals name the child that died first */
             reap((pid_t)info.ssi_pid);
-        else if (number == SIGUSR1 || number == SIGUSR2)
+        else if (number == SIGUSR1)
+            begin_census();
+        else if (number == SIGUSR2)
             signal_pes(number);
         else
             take_interrupt(number);
@@ -308,6 +367,7 @@ int job_run(const struct options *options)
     for (size_t i = 0; i < COUNT_OF(news); i++)
         event_add(must(event_new(job.loop, news[i], EV_READ | EV_PERSIST, on_news, &signal_fd)),
                   NULL);
+    job.census = must(evtimer_new(job.loop, on_census_overdue, NULL));
     job.deadline = must(evtimer_new(job.loop, on_timeout, NULL));
     if (options->timeout > 0)
         set_timer(job.deadline, (long)(options->timeout * 1000));

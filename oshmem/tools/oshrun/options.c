@@ -193,7 +193,7 @@ static const struct option {
     {"--use-hwthread-cpus", "", set_hwthreads, "count hardware threads as cores"},
     {"--report-bindings", "", set_report_bindings, "print where each PE runs"},
     {"--tag-output", "", set_tag_output, "start each line with its PE's number"},
-    {"--timeout", "SECONDS", set_timeout, "end the job after this time, with status 110"},
+    {"--timeout", "SECONDS", set_timeout, "then say what each PE does, and end with status 110"},
     {"--profile", "DIR", set_profile, "write a profile of the job to DIR"},
     {"--trace", "", set_trace, "add a timeline to the profile"},
     {"-H, --host", "HOST[:N],...", add_hosts, "run on these hosts"},

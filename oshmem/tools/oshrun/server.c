@@ -78,7 +78,9 @@ void server_describe_next(struct words *environment)
 
 bool server_next_notice(struct notice *notice)
 {
-    return read(notices[0], notice, sizeof *notice) == (ssize_t)sizeof *notice;
+    const size_t head = offsetof(struct notice, text);
+    return read(notices[0], notice, head) == (ssize_t)head &&
+           read(notices[0], notice->text, notice->text_bytes) == (ssize_t)notice->text_bytes;
 }
 
 bool server_has_failed(pid_t reaped)

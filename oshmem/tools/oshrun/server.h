@@ -12,12 +12,17 @@ enum notice_kind {
     NOTICE_GLOBAL_EXIT, /* it called shmem_global_exit */
     NOTICE_ERROR,       /* the library has printed an error */
     NOTICE_ABORT,       /* something else, such as MPI_Abort, ends the job */
+    NOTICE_STATUS,      /* it says what it is doing */
 };
 
 struct notice {
     enum notice_kind kind;
     int pe;
     int status;
+    pid_t process; /* with NOTICE_ACTIVE: whom to ask for its status, or 0 */
+    pid_t reporter;
+    size_t text_bytes; /* only so many are sent; all fit one atomic write to a pipe */
+    char text[2048];
 };
 
 /* Returns a descriptor that is readable while notices wait. */

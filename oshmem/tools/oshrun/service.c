@@ -29,10 +29,15 @@ static void check(pmix_status_t status, const char *action)
             action, PMIx_Error_string(status));
 }
 
+static pmix_status_t send_notice(const struct notice *notice)
+{
+    size_t bytes = offsetof(struct notice, text) + notice->text_bytes;
+    return write(notices, notice, bytes) < 0 ? PMIX_ERROR : PMIX_OPERATION_SUCCEEDED;
+}
+
 static pmix_status_t post(enum notice_kind kind, const pmix_proc_t *from, int status)
 {
-    struct notice notice = {kind, (int)from->rank, status};
-    return write(notices, &notice, sizeof notice) < 0 ? PMIX_ERROR : PMIX_OPERATION_SUCCEEDED;
+    return send_notice(&(struct notice){.kind = kind, .pe = (int)from->rank, .status = status});
 }
 
 static pmix_status_t on_abort(const pmix_proc_t *from, void *object, int status, const char *text,
@@ -51,10 +56,27 @@ static pmix_status_t on_job_control(const pmix_proc_t *from, const pmix_proc_t *
                                     void *done_data)
 {
     (void)targets, (void)target_count, (void)done, (void)done_data;
-    for (size_t i = 0; i < directive_count; i++)
-        if (PMIX_CHECK_KEY(&directives[i], "tessera.active"))
-            return post(PMIX_INFO_TRUE(&directives[i]) ? NOTICE_ACTIVE : NOTICE_INACTIVE, from, 0);
-    return PMIX_ERR_NOT_SUPPORTED;
+    struct notice notice = {.pe = (int)from->rank};
+    bool ours = false;
+    for (size_t i = 0; i < directive_count; i++) {
+        const pmix_info_t *directive = &directives[i];
+        const pmix_value_t *value = &directive->value;
+        if (PMIX_CHECK_KEY(directive, "tessera.active")) {
+            notice.kind = PMIX_INFO_TRUE(directive) ? NOTICE_ACTIVE : NOTICE_INACTIVE;
+            ours = true;
+        } else if (PMIX_CHECK_KEY(directive, "tessera.process")) {
+            notice.process = value->data.integer;
+        } else if (PMIX_CHECK_KEY(directive, "tessera.reporter")) {
+            notice.reporter = value->data.integer;
+        } else if (PMIX_CHECK_KEY(directive, "tessera.status") && value->type == PMIX_STRING &&
+                   value->data.string) {
+            notice.kind = NOTICE_STATUS;
+            (void)snprintf(notice.text, sizeof notice.text, "%s", value->data.string);
+            notice.text_bytes = strlen(notice.text) + 1;
+            ours = true;
+        }
+    }
+    return ours ? send_notice(&notice) : PMIX_ERR_NOT_SUPPORTED;
 }
 
 /* PMIx completes a fence of local clients itself. It comes here only once one of them is lost. */
