@@ -1,5 +1,6 @@
 #include "opal/launcher.h"
 
+#include <fcntl.h>
 #include <pmix.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -98,8 +99,23 @@ static void stand_alone(void)
     placement = (tsr_placement_t){0, 1, 1, tsr_calloc(1, sizeof(int))};
 }
 
+/* Short of descriptors, PMIx and libevent end the process in their own words. */
+static void require_descriptors(void)
+{
+    enum {
+        NEEDED = 8
+    };
+    int spare[NEEDED];
+    for (int i = 0; i < NEEDED; i++)
+        if ((spare[i] = open("/", O_PATH | O_CLOEXEC)) < 0)
+            tsr_fatal(NULL, "cannot reach the launcher: too many open files.\nRaise `ulimit -n`.");
+    for (int i = 0; i < NEEDED; i++)
+        close(spare[i]);
+}
+
 static void connect_to_server(void)
 {
+    require_descriptors();
     /* PMIx starts a thread, which must not take the program's signals. */
     sigset_t all;
     sigset_t before;
@@ -110,7 +126,8 @@ static void connect_to_server(void)
     if (status != PMIX_SUCCESS)
         tsr_fatal(NULL,
                   "cannot reach the launcher that PMIX_NAMESPACE speaks of: PMIx reports %s.\n"
-                  "To run as a single PE, unset that variable.",
+                  "To run as a single PE, unset that variable. If no thread could start, raise "
+                  "`ulimit -u` or `ulimit -v`.",
                   PMIx_Error_string(status));
     connected = getpid();
     read_placement();

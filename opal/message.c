@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define MEMORY_REMEDY "Raise `ulimit -v` or `ulimit -d`, or run fewer PEs on this node."
+
 static int own_pe = -1;
 static void (*end_job)(void);
 
@@ -70,7 +72,7 @@ void *tsr_calloc(size_t count, size_t size)
 {
     void *const memory = count && size ? calloc(count, size) : calloc(1, 1);
     if (!memory)
-        tsr_fatal(NULL, "out of memory for %zu items of %zu bytes.", count, size);
+        tsr_fatal(NULL, "out of memory for %zu items of %zu bytes.\n" MEMORY_REMEDY, count, size);
     return memory;
 }
 
@@ -78,7 +80,7 @@ void *tsr_malloc(size_t bytes)
 {
     void *const memory = malloc(tsr_max(bytes, 1));
     if (!memory)
-        tsr_fatal(NULL, "out of memory for %zu bytes.", bytes);
+        tsr_fatal(NULL, "out of memory for %zu bytes.\n" MEMORY_REMEDY, bytes);
     return memory;
 }
 

@@ -167,7 +167,8 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
         } else if (made[i]) {
             const tsr_group_key_t key = {words[ID] + (uint64_t)i, 0};
             made[i]->group = tsr_group_of_ranks(key, parent, part->start, part->stride, part->size);
-            made[i]->num_contexts = wants_contexts(part) ? part->config->num_contexts : 0;
+            made[i]->num_contexts =
+                wants_contexts(part) && part->config ? part->config->num_contexts : 0;
             tsr_scoll_attach(made[i]->group);
             *part->handle = (shmem_team_t)made[i];
         }

@@ -25,7 +25,7 @@ static void check(pmix_status_t status, const char *action)
     if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
         die(1,
             "PMIx cannot %s: %s. It needs a loopback interface that is up; check also any "
-            "PMIX_MCA_ variables.",
+            "PMIX_MCA_ variables, and that ulimit -u and ulimit -v leave room for a thread.",
             action, PMIx_Error_string(status));
 }
 

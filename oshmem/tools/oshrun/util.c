@@ -22,7 +22,7 @@ void die(int status, const char *format, ...)
 void *must(void *allocated)
 {
     if (!allocated)
-        die(1, "out of memory");
+        die(1, "out of memory. Start fewer PEs, or raise ulimit -v.");
     return allocated;
 }
 
