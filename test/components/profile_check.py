@@ -45,6 +45,7 @@ def traffic(folder):
             site = profile["sites"][use["site"]]
             if use["bytes"]:
                 same(site["file"], "profile_traffic.c")
+                same(use["evenly_spaced"], 1998 if site["routine"] == "shmem_long_p" else 0)
                 got[marks[site["line"]][0]] = (site["kind"], use["calls"], use["bytes"])
         same(got, {mark: (k, n, n * size) for mark, (k, n, size, _) in expected.items()})
         sizes, messages, volume = (collections.Counter() for _ in range(3))

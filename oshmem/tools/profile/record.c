@@ -16,7 +16,7 @@ enum {
 tsr_tables_t tsr_tables = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static _Thread_local tsr_thread_log_t *own __attribute__((tls_model("initial-exec")));
 
-static bool is_on(void)
+static inline bool is_on(void)
 {
     /* Pairs with the store in tsr_profile_switch, which follows tsr_profile_prepare. */
     return atomic_load_explicit(&tsr_tables.on, memory_order_acquire);
@@ -57,7 +57,7 @@ static __attribute__((noinline)) tsr_site_t *add_site(tsr_site_t **chain, const 
     return *chain = site;
 }
 
-static void count_flow(tsr_thread_log_t *log, int pe, tsr_kind_t kind, size_t bytes)
+static inline void count_flow(tsr_thread_log_t *log, int pe, tsr_kind_t kind, size_t bytes)
 {
     if (pe >= 0 && pe < tsr_tables.npes) {
         tsr_add(&log->flows[pe][kind].calls, 1);
@@ -70,44 +70,71 @@ static bool may_be_sampled(tsr_kind_t kind, size_t bytes)
     return (kind <= TSR_KIND_ATOMIC && bytes <= SMALL_BYTES) || kind == TSR_KIND_POLL;
 }
 
-tsr_thread_log_t *tsr_profile_enter(const char *routine, tsr_kind_t kind, const void *caller,
-                                    size_t bytes, int pe, const void *remote)
+static inline __attribute__((always_inline)) void
+count_call(tsr_thread_log_t *log, tsr_site_t *site, size_t bytes, int pe, const void *remote)
 {
-    if (!is_on())
-        return NULL;
+    tsr_kind_t kind = site->kind;
+    tsr_add(&site->calls, 1);
+    if ((int)kind >= TSR_DATA_KINDS)
+        return;
+    tsr_add(&site->bytes, bytes);
+    tsr_add(&log->sizes[kind][bytes ? 64 - __builtin_clzll(bytes) : 0], 1);
+    count_flow(log, pe, kind, bytes);
+    uintptr_t step = pe == site->last_pe ? (uintptr_t)remote - site->last_remote : 0;
+    site->last_remote = (uintptr_t)remote;
+    if ((intptr_t)step <= 0 || step != site->last_step) {
+        tsr_add(&site->uneven, 1);
+        site->last_pe = pe;
+        site->last_step = step;
+    }
+}
+
+static inline tsr_site_t **chain_of(tsr_thread_log_t *log, const void *caller)
+{
+    return &log->hash[(uintptr_t)caller / 4 % TSR_HASH_SIZE];
+}
+
+static inline bool is_due(const tsr_site_t *site, size_t bytes)
+{
+    return tsr_read(&site->calls) >= site->next_sample || bytes > SMALL_BYTES;
+}
+
+static __attribute__((noinline)) tsr_thread_log_t *enter_slowly(const char *routine,
+                                                                tsr_kind_t kind, const void *caller,
+                                                                size_t bytes, int pe,
+                                                                const void *remote)
+{
     tsr_thread_log_t *log = own_log();
-    tsr_site_t **chain = &log->hash[(uintptr_t)caller / 4 % TSR_HASH_SIZE];
-    tsr_site_t *site = *chain;
+    tsr_site_t *site = *chain_of(log, caller);
     while (site && (site->caller != caller || site->routine != routine))
         site = site->same_hash;
     if (!site)
-        site = add_site(chain, routine, kind, caller);
-
-    tsr_add(&site->calls, 1);
-    if ((int)kind < TSR_DATA_KINDS) {
-        tsr_add(&site->bytes, bytes);
-        tsr_add(&log->sizes[kind][bytes ? 64 - __builtin_clzll(bytes) : 0], 1);
-        count_flow(log, pe, kind, bytes);
-        uintptr_t step = pe == site->last_pe ? (uintptr_t)remote - site->last_remote : 0;
-        tsr_add(&site->evenly_spaced, (intptr_t)step > 0 && step == site->last_step);
-        site->last_pe = pe;
-        site->last_remote = (uintptr_t)remote;
-        site->last_step = step;
-    }
+        site = add_site(chain_of(log, caller), routine, kind, caller);
+    bool due = is_due(site, bytes);
+    count_call(log, site, bytes, pe, remote);
     /* A handler's calls are inside the call that runs it, which has their time. */
-    if (atomic_load_explicit(&log->open, memory_order_relaxed))
+    if (!due || atomic_load_explicit(&log->open, memory_order_relaxed))
         return NULL;
-    if (site->skip > 0 && bytes <= SMALL_BYTES) {
-        site->skip--;
-        tsr_add(&site->untimed, 1);
-        return NULL;
-    }
+    tsr_add(&site->timed, 1);
     log->open_bytes = bytes;
     log->open_pe = pe;
     tsr_write(&log->opened, tsr_clock());
     /* Releases `opened` to add_open_call in snapshot.c. */
     atomic_store_explicit(&log->open, site, memory_order_release);
     return log;
+}
+
+/* The usual case calls nothing, and so has no registers to save. */
+tsr_thread_log_t *tsr_profile_enter(const char *routine, tsr_kind_t kind, const void *caller,
+                                    size_t bytes, int pe, const void *remote)
+{
+    if (!is_on())
+        return NULL;
+    tsr_site_t *site = own ? *chain_of(own, caller) : NULL;
+    if (!site || site->caller != caller || site->routine != routine || is_due(site, bytes))
+        return enter_slowly(routine, kind, caller, bytes, pe, remote);
+    count_call(own, site, bytes, pe, remote);
+    return NULL;
 }
 
 static void trace(tsr_part_event_t event)
@@ -138,7 +165,7 @@ void tsr_profile_stop_clock(tsr_thread_log_t *log)
         /* An uneven gap does not fall in step with the program's loops. */
         log->random = log->random * 1664525 + 1013904223;
         if (tsr_read(&site->samples) >= FIRST_SAMPLES)
-            site->skip = 32 + (log->random >> 26);
+            site->next_sample = tsr_read(&site->calls) + 32 + (log->random >> 26);
     }
 }
 

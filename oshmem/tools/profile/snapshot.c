@@ -13,13 +13,16 @@
 
 static void copy_site(tsr_part_site_t *copy, const tsr_site_t *site)
 {
+    uint64_t uneven = tsr_read(&site->uneven);
+    uint64_t timed = tsr_read(&site->timed);
     copy->calls = tsr_read(&site->calls);
     copy->bytes = tsr_read(&site->bytes);
-    copy->evenly_spaced = tsr_read(&site->evenly_spaced);
+    if ((int)site->kind < TSR_DATA_KINDS && copy->calls > uneven)
+        copy->evenly_spaced = copy->calls - uneven;
     copy->time = tsr_read(&site->time);
     uint64_t samples = tsr_read(&site->samples);
-    if (samples > 0)
-        copy->time += (uint64_t)((double)tsr_read(&site->untimed) *
+    if (samples > 0 && copy->calls > timed)
+        copy->time += (uint64_t)((double)(copy->calls - timed) *
                                  (double)tsr_read(&site->sample_time) / (double)samples);
     copy->kind = site->kind;
     copy->thread = site->thread;

@@ -37,11 +37,11 @@ typedef struct tsr_site {
     const void *caller;
     const char *routine;
     struct tsr_site *same_hash;
-    tsr_counter_t calls, bytes, evenly_spaced;
+    tsr_counter_t calls, bytes, uneven;
     uintptr_t last_remote, last_step;
     int last_pe;
-    unsigned skip; /* calls to go until the next that is timed */
-    tsr_counter_t untimed, time, samples, sample_time;
+    uint64_t next_sample; /* small calls are not timed until `calls` reaches this */
+    tsr_counter_t timed, time, samples, sample_time;
     tsr_kind_t kind;
     uint32_t number, thread;
     const struct tsr_site *older;
