@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define WORLD SHMEM_TEAM_WORLD
@@ -180,6 +181,16 @@ static void changed_source(void)
     shmem_quiet(); /* changed_source */
 }
 
+static void freed_source(void)
+{
+    const size_t bytes = 1 << 20;
+    char *const dest = shmem_malloc(bytes);
+    char *const source = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    shmem_putmem_nbi(dest, source, bytes, me); /* freed_source */
+    munmap(source, bytes);
+    shmem_barrier_all();
+}
+
 static void lost_flag(void)
 {
     if (me == 1)
@@ -271,14 +282,14 @@ static const struct {
     const char *name;
     void (*run)(void);
 } cases[] = {
-    CASE(order),        CASE(routine),       CASE(root),           CASE(count),
-    CASE(type),         CASE(active_set),    CASE(outsider),       CASE(extra_barrier),
-    CASE(nonblocking),  CASE(size),          CASE(size_nb),        CASE(overrun),
-    CASE(strided),      CASE(freed),         CASE(misaligned),     CASE(overlap),
-    CASE(dead_team),    CASE(dead_context),  CASE(dirty_psync),    CASE(unset_psync),
-    CASE(unlock),       CASE(funneled),      CASE(serialized),     CASE(changed_source),
-    CASE(lost_flag),    CASE(lock_cycle),    CASE(lone_request),   CASE(right_sleeper),
-    CASE(right_thread), CASE(right_handler), CASE(right_freedoms),
+    CASE(order),         CASE(routine),      CASE(root),          CASE(count),
+    CASE(type),          CASE(active_set),   CASE(outsider),      CASE(extra_barrier),
+    CASE(nonblocking),   CASE(size),         CASE(size_nb),       CASE(overrun),
+    CASE(strided),       CASE(freed),        CASE(misaligned),    CASE(overlap),
+    CASE(dead_team),     CASE(dead_context), CASE(dirty_psync),   CASE(unset_psync),
+    CASE(unlock),        CASE(funneled),     CASE(serialized),    CASE(changed_source),
+    CASE(freed_source),  CASE(lost_flag),    CASE(lock_cycle),    CASE(lone_request),
+    CASE(right_sleeper), CASE(right_thread), CASE(right_handler), CASE(right_freedoms),
 };
 
 int main(int argc, char **argv)

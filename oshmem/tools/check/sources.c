@@ -2,6 +2,9 @@
  * again when the loan ends. Ending a loan early can miss a fault but cannot invent one. */
 #include "oshmem/tools/check/private.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 enum {
     LOANS_MAX = 16384
 };
@@ -41,6 +44,17 @@ static uint64_t hash_bytes(const char *data, size_t bytes)
     return hash;
 }
 
+/* Freeing a large source unmaps it. */
+static bool intact(const loan_t *loan)
+{
+    const size_t page = (size_t)getpagesize();
+    const size_t lead = (uintptr_t)loan->source & (page - 1);
+    if (loan->bytes >= 4 * page &&
+        msync((void *)(loan->source - lead), lead + loan->bytes, MS_ASYNC) != 0)
+        return false;
+    return hash_bytes(loan->source, loan->bytes) == loan->hash;
+}
+
 /* These two need the lock. */
 static void set_ordered(tsr_loans_t *loans, size_t count)
 {
@@ -55,7 +69,7 @@ static void end_first(const tsr_call_t *call, tsr_loans_t *loans, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const loan_t *const loan = &loans->list[i];
-        if (hash_bytes(loan->source, loan->bytes) != loan->hash)
+        if (!intact(loan))
             tsr_chk_fail(&loan->call,
                          "the source of this non-blocking put to PE %d, %zu bytes at %p, was "
                          "changed before quiet.\nThat was seen at %s in %s.\n"

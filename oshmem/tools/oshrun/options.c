@@ -57,6 +57,7 @@ static void add_parameter(const struct use *use)
 static void set_check(const struct use *use)
 {
     words_set(&use->options->parameters, "oshmem_check=1");
+    use->options->check = true;
 }
 
 static void add_export(const struct use *use)
@@ -293,6 +294,8 @@ void options_parse(struct options *options, char **arguments)
     char **next = parse_program(options, arguments);
     while (*next)
         next = parse_program(options, next + 1);
+    if (options->check && options->profile)
+        die(STATUS_USAGE, "--check cannot be combined with --profile. Run the job once with each.");
 }
 
 int options_total_pes(const struct options *options)

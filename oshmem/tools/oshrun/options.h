@@ -26,6 +26,7 @@ struct options {
     const char *profile; /* a folder */
     bool trace;
     double timeout; /* seconds, or 0 */
+    bool check;
     bool report_bindings;
     bool tag_output;
 };
