@@ -33,6 +33,15 @@ EXTRA_libtessera_la_DEPENDENCIES =
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = tessera.pc
+CLEANFILES += tessera.pc
+EXTRA_DIST += config/tessera.pc.in
+
+# Its folders are relative to the file itself, so that an installed tree can move.
+from_pkgconfigdir = realpath -ms --relative-to='$(pkgconfigdir)'
+tessera.pc: config/tessera.pc.in Makefile
+	$(AM_V_GEN)sed -e "s|@PREFIX[@]|$$($(from_pkgconfigdir) '$(prefix)')|" \
+	    -e "s|@INCLUDEDIR[@]|$$($(from_pkgconfigdir) '$(includedir)')|" \
+	    -e 's|@VERSION[@]|$(VERSION)|' $(srcdir)/config/tessera.pc.in >$@
 
 include config/found.mk
 

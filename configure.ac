@@ -32,5 +32,5 @@ AS_IF([test "x$with_ucx" != xno],
             [AC_MSG_WARN([UCX was not found: jobs will run on one node only])])])])
 AM_CONDITIONAL([HAVE_UCX], [test $have_ucx = yes])
 
-AC_CONFIG_FILES([Makefile tessera.pc:config/tessera.pc.in])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
