@@ -102,7 +102,7 @@ sub overload {
         if (defined $const && $complex) {
             my $class = "TSR_Complex<$routine->{type}{part}>";
             $argument = "reinterpret_cast<$type>($argument)";
-            $type = $deduced++ ? "${const}typename tsr_complex<$class>::tsr_type *"
+            $type = $deduced++ ? "${const}typename tsr_complex<$class >::tsr_type *"
               : "$const$class *";
         } elsif (defined $const) {
             ($argument, $type) = ("const_cast<$type>($argument)", "volatile $type");
