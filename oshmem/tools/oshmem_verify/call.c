@@ -4,19 +4,26 @@
 #include <shmemx.h>
 
 /* Each list gives X(constant, name in the routines, C type). */
-#define SIGNED_TYPES(X)                                                                            \
-    X(TSR_INT8, int8, int8_t)                                                                      \
-    X(TSR_INT16, int16, int16_t) X(TSR_INT32, int32, int32_t) X(TSR_INT64, int64, int64_t)
-#define INTEGER_TYPES(X)                                                                           \
-    SIGNED_TYPES(X)                                                                                \
-    X(TSR_UINT8, uint8, uint8_t)                                                                   \
-    X(TSR_UINT16, uint16, uint16_t) X(TSR_UINT32, uint32, uint32_t)                                \
-        X(TSR_UINT64, uint64, uint64_t)
-#define REAL_TYPES(X)                                                                              \
-    X(TSR_FLOAT, float, float)                                                                     \
-    X(TSR_DOUBLE, double, double) X(TSR_LONG_DOUBLE, longdouble, long double)
-#define COMPLEX_TYPES(X)                                                                           \
-    X(TSR_COMPLEX_FLOAT, complexf, float _Complex) X(TSR_COMPLEX_DOUBLE, complexd, double _Complex)
+/* clang-format off */
+#define SIGNED_TYPES(X) \
+    X(TSR_INT8, int8, int8_t) \
+    X(TSR_INT16, int16, int16_t) \
+    X(TSR_INT32, int32, int32_t) \
+    X(TSR_INT64, int64, int64_t)
+#define INTEGER_TYPES(X) \
+    SIGNED_TYPES(X) \
+    X(TSR_UINT8, uint8, uint8_t) \
+    X(TSR_UINT16, uint16, uint16_t) \
+    X(TSR_UINT32, uint32, uint32_t) \
+    X(TSR_UINT64, uint64, uint64_t)
+#define REAL_TYPES(X) \
+    X(TSR_FLOAT, float, float) \
+    X(TSR_DOUBLE, double, double) \
+    X(TSR_LONG_DOUBLE, longdouble, long double)
+#define COMPLEX_TYPES(X) \
+    X(TSR_COMPLEX_FLOAT, complexf, float _Complex) \
+    X(TSR_COMPLEX_DOUBLE, complexd, double _Complex)
+/* clang-format on */
 #define ALL_TYPES(X) INTEGER_TYPES(X) REAL_TYPES(X) COMPLEX_TYPES(X)
 #define ACTIVE_SET_INTEGERS(X)                                                                     \
     X(TSR_INT16, short, short) X(TSR_INT32, int, int) X(TSR_INT64, longlong, long long)

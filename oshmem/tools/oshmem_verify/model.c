@@ -38,14 +38,22 @@ static uint64_t extend(tsr_type_t type, uint64_t bits)
 }
 
 /* In the order of tsr_type_t. */
-#define STORED_TYPES(X)                                                                            \
-    X(TSR_INT8, int8_t, bits)                                                                      \
-    X(TSR_INT16, int16_t, bits) X(TSR_INT32, int32_t, bits) X(TSR_INT64, int64_t, bits)            \
-        X(TSR_UINT8, uint8_t, bits) X(TSR_UINT16, uint16_t, bits) X(TSR_UINT32, uint32_t, bits)    \
-            X(TSR_UINT64, uint64_t, bits) X(TSR_FLOAT, float, number)                              \
-                X(TSR_DOUBLE, double, number) X(TSR_LONG_DOUBLE, long double, number)              \
-                    X(TSR_COMPLEX_FLOAT, float complex, number)                                    \
-                        X(TSR_COMPLEX_DOUBLE, double complex, number)
+/* clang-format off */
+#define STORED_TYPES(X) \
+    X(TSR_INT8, int8_t, bits) \
+    X(TSR_INT16, int16_t, bits) \
+    X(TSR_INT32, int32_t, bits) \
+    X(TSR_INT64, int64_t, bits) \
+    X(TSR_UINT8, uint8_t, bits) \
+    X(TSR_UINT16, uint16_t, bits) \
+    X(TSR_UINT32, uint32_t, bits) \
+    X(TSR_UINT64, uint64_t, bits) \
+    X(TSR_FLOAT, float, number) \
+    X(TSR_DOUBLE, double, number) \
+    X(TSR_LONG_DOUBLE, long double, number) \
+    X(TSR_COMPLEX_FLOAT, float complex, number) \
+    X(TSR_COMPLEX_DOUBLE, double complex, number)
+/* clang-format on */
 
 static void store(tsr_type_t type, void *element, value_t value)
 {
