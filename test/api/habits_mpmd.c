@@ -1,6 +1,10 @@
 /* Built twice, with different PADDING, and run as one job in which PE 0 is alone in its program. */
 #include "cases.h"
 
+#ifndef PADDING
+#define PADDING 1
+#endif
+
 static long padding[PADDING];
 
 static void only_the_heap_is_symmetric_between_programs(void)

@@ -84,7 +84,7 @@ static void a_thread_from_before_init_loses_no_write(void)
 
 static void expect_success(pid_t child)
 {
-    int status;
+    int status = -1;
     CHECK(child > 0 && waitpid(child, &status, 0) == child);
     CHECK_EQ(status, 0);
 }

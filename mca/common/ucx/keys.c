@@ -117,7 +117,7 @@ tsr_ucx_key_t tsr_ucx_locate(tsr_ucx_link_t *link, tsr_symm_t place, size_t *byt
         tsr_ucx_send_now(
             link, &(tsr_am_t){TSR_UCX_KEY_WANTED, false, &question, sizeof question, NULL, 0});
         tsr_ucx_leave(link->worker);
-        for (tsr_wait_t wait = {0}; !answered;)
+        for (tsr_wait_t wait = {0}; !atomic_load(&answered);)
             tsr_wait_step(&wait);
         tsr_ucx_enter(link->worker);
     }
