@@ -229,7 +229,7 @@ void tsr_group_messages_start(void)
 /* Only a wrong program leaves any. */
 void tsr_group_messages_stop(void)
 {
-    for (size_t i = 0; i < sizeof buckets / sizeof *buckets; i++)
+    for (size_t i = 0; i < 1U << BUCKET_BITS; i++)
         while (buckets[i]) {
             slot_t *const slot = buckets[i];
             buckets[i] = slot->next;

@@ -34,7 +34,7 @@ static int pool_threads(void)
 /* PE 0 starts only after a barrier that the others reach with their calls outstanding. */
 static void starting_waits_for_nobody(void)
 {
-    shmemx_request_handle_t request;
+    shmemx_request_handle_t request = NULL;
     if (me != 0) {
         CHECK_EQ(shmemx_team_sync_nb(WORLD, &request), 0);
         CHECK(!is_done(request));

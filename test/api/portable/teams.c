@@ -151,16 +151,19 @@ static void invalid_handles_have_defined_results(void)
 
 static void over_1000_teams_can_be_alive(void)
 {
-    static shmem_team_t teams[1100];
+    enum {
+        TEAMS = 1100
+    };
+    static shmem_team_t teams[TEAMS];
     static long one, sum;
-    for (size_t i = 0; i < COUNT_OF(teams); i++)
+    for (size_t i = 0; i < TEAMS; i++)
         teams[i] = split(SHMEM_TEAM_WORLD, i % 2 ? npes - 1 : 0, i % 2 ? -1 : 1, npes);
-    for (size_t i = 0; i < COUNT_OF(teams); i += 7) {
+    for (size_t i = 0; i < TEAMS; i += 7) {
         one = (long)i + shmem_team_my_pe(teams[i]) + 1;
         shmem_long_sum_reduce(teams[i], &sum, &one, 1);
         CHECK_EQ(sum, (long)i * npes + triangle(npes));
     }
-    for (size_t i = 0; i < COUNT_OF(teams); i++)
+    for (size_t i = 0; i < TEAMS; i++)
         shmem_team_destroy(teams[i]);
 }
 
