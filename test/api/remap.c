@@ -115,8 +115,8 @@ static void a_forked_child_has_its_own_globals_as_of_the_fork(void)
 
 static void system_works_and_passes_on_no_shared_memory(void)
 {
-    CHECK_EQ(system("! ls -l /proc/$$/fd | grep memfd:tessera"),
-             0); /* NOLINT(cert-env33-c): the call under test */
+    /* NOLINTNEXTLINE(cert-env33-c): the call under test */
+    CHECK_EQ(system("! ls -l /proc/$$/fd | grep memfd:tessera"), 0);
 }
 
 static void untouched_bss_takes_no_memory(void)
