@@ -29,6 +29,10 @@ int main(int argc, char **argv)
             shmem_global_exit(7);
         if (strcmp(how, "fail") == 0)
             return 3;
+        if (strcmp(how, "early_finalize") == 0)
+            shmem_finalize();
+        if (strncmp(how, "early_", strlen("early_")) == 0)
+            return 0;
         if (strcmp(how, "hang") == 0) {
             fclose(fopen("hanging", "w"));
             pause();
@@ -40,7 +44,11 @@ int main(int argc, char **argv)
         shmem_init();
         put_ten();
     }
-    if (strcmp(how, "return") != 0)
+    if (strcmp(how, "nested") == 0) {
+        shmem_init();
+        return 0;
+    }
+    if (strcmp(how, "return") != 0 && (strcmp(how, "mixed") != 0 || shmem_my_pe() != 1))
         shmem_finalize();
     return 0;
 }

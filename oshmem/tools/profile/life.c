@@ -29,7 +29,6 @@ static bool clean_exit;
 static pid_t owner;
 static int my_pe;
 static char *folder;
-static shmem_team_t everyone; /* our collectives must not match the program's */
 
 static sem_t terminated;
 static atomic_bool saved;
@@ -146,15 +145,11 @@ static void begin(void)
         if (my_pe == 0 && !tsr_folder_claim(folder))
             pshmem_global_exit(STATUS_REFUSED);
     }
-    if (pshmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, pshmem_n_pes(), NULL, 0, &everyone)) {
-        tsr_complain("cannot make a team for the profiler.");
-        pshmem_global_exit(1);
-    }
     if (!owner) {
         on_exit(note_exit, NULL);
         watch_for_termination();
     }
-    pshmem_team_sync(everyone); /* the PEs' clocks start together */
+    pshmem_sync_all(); /* the PEs' clocks start together */
     if (!owner) {
         tsr_profile_prepare(events);
         owner = getpid();
@@ -163,13 +158,36 @@ static void begin(void)
     tsr_profile_switch(wanted);
 }
 
+/* Collective. The merge shares names between PEs, so one whose sites the PE before it also has
+ * need not run addr2line. */
+static bool has_new_sites(const tsr_part_t *part)
+{
+    const tsr_part_site_t *own = tsr_part_sites(part);
+    size_t count = part->pe + 1 < part->npes ? part->sites : 0;
+    shmemx_array_t array = {
+        .data = tsr_allocate(count, sizeof *own), .size = sizeof *own, .capacity = count};
+    memcpy(array.data, own, count * sizeof *own);
+    int next = (my_pe + 1) % (int)part->npes;
+    bool known = pshmemx_exchange_to(SHMEM_TEAM_WORLD, &array, 1, &count, &next, 0, 0) == 0;
+    const tsr_part_site_t *theirs = array.data;
+    for (uint32_t i = 0; known && i < part->sites; i++) {
+        known = !own[i].caller;
+        for (size_t j = 0; !known && j < count; j++)
+            known =
+                own[i].offset == theirs[j].offset && strcmp(own[i].object, theirs[j].object) == 0;
+    }
+    free(array.data);
+    return !known;
+}
+
 static void gather(const char *ending)
 {
     tsr_part_t *part = tsr_profile_snapshot(ending);
-    tsr_profile_name_sites(part);
+    if (has_new_sites(part))
+        tsr_profile_name_sites(part);
     size_t words = tsr_part_size(part) / sizeof(uint64_t);
     shmemx_array_t array = {.data = part, .size = sizeof(uint64_t), .capacity = words};
-    bool done = pshmemx_exchange_to(everyone, &array, 1, &words, &(int){0}, 0, 0) == 0;
+    bool done = pshmemx_exchange_to(SHMEM_TEAM_WORLD, &array, 1, &words, &(int){0}, 0, 0) == 0;
     if (!done)
         save(ending);
     pthread_mutex_lock(&saving);
@@ -182,14 +200,17 @@ static void gather(const char *ending)
     free(array.data);
 }
 
-/* The wait for the last PE is charged to `routine`. */
+/* Only the real finalize tells PEs that still wait for this one that it has left, so no collective
+ * of ours may come before it. The library is started again for the gather, and left running. The
+ * wait for the last PE is charged to `routine`. */
 static void end(const char *routine, const void *caller, const char *ending)
 {
     tsr_thread_log_t *timed = tsr_profile_enter(routine, TSR_KIND_BARRIER, caller, 0, -1, NULL);
-    pshmem_quiet();
-    pshmem_team_sync(everyone);
+    for (int initialized = 1; initialized; pshmem_query_initialized(&initialized))
+        pshmem_finalize();
     tsr_profile_leave(timed);
     tsr_profile_switch(false);
+    pshmem_init();
     gather(ending);
 }
 
