@@ -13,6 +13,7 @@
 #include "oshmem/core/context.h"
 #include "oshmem/core/team.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 typedef struct note {
@@ -150,6 +151,13 @@ static void check_collective(const tsr_wait_t *wait, bool idle)
         ask_next(group, wait);
 }
 
+static bool handles_alarms(void)
+{
+    struct sigaction action;
+    return sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN;
+}
+
 /* A PE's writes are complete before it answers, so one more look at the variables settles it,
  * unless a thread or a handler of this PE may write them. */
 static void check_variables(const tsr_wait_t *wait)
@@ -161,7 +169,7 @@ static void check_variables(const tsr_wait_t *wait)
                   "this wait can never end: every other PE has finalized or exited.\n"
                   "Check the target PE and the value of the write that it waits for.");
     tsr_activity.forsaken = ask_next(tsr_core_group(tsr_world), wait) && tsr_wait_is_long(wait) &&
-                            tsr_stacks_threads(NULL, 0) == 1;
+                            !handles_alarms() && tsr_stacks_threads(NULL, 0) == 1;
 }
 
 void tsr_farewell_check(const tsr_wait_t *wait, bool idle)

@@ -91,6 +91,22 @@ static void *set_flag_late(void *unused)
     return unused;
 }
 
+static void set_flag(int number)
+{
+    (void)number;
+    __atomic_store_n(&flag, 1, __ATOMIC_RELEASE);
+}
+
+/* Right: the wait has a time limit. */
+static void limited_wait(void)
+{
+    if (me != 1)
+        return;
+    signal(SIGALRM, set_flag);
+    alarm(2);
+    forgotten_flag();
+}
+
 /* Right: everybody waits long for somebody, while the even PEs are in shmem_finalize. */
 static void merely_slow(void)
 {
@@ -212,6 +228,7 @@ int main(int argc, char **argv)
                  {"absent_root", absent_root},
                  {"kept_lock", kept_lock},
                  {"forgotten_flag", forgotten_flag},
+                 {"limited_wait", limited_wait},
                  {"merely_slow", merely_slow},
                  {"stuck", stuck},
                  {"nothing", nothing}};
