@@ -156,8 +156,8 @@ static __attribute__((noinline)) void crash(const char *how)
         abort();
     else if (strcmp(how, "overflow") == 0)
         recurse(0);
-    else if (atoi(how))
-        raise(atoi(how));
+    else if (strtol(how, NULL, 10))
+        raise((int)strtol(how, NULL, 10));
     else
         *nowhere = 1; /* crashes */
     zero = 0;
