@@ -8,7 +8,7 @@ EXTRA_DIST += oshmem/api/generator/Checker.pm
 libtessera_la_SOURCES += oshmem/tools/check/preload.c oshmem/tools/check/preload.h
 
 lib_LTLIBRARIES += libtessera_check.la
-libtessera_check_la_SOURCES = $(check_wrappers) opal/symbols.c \
+libtessera_check_la_SOURCES = $(check_wrappers) opal/mapping.c opal/symbols.c opal/variable.c \
     oshmem/tools/check/access.c oshmem/tools/check/check.h oshmem/tools/check/collectives.c \
     oshmem/tools/check/deadlock.c oshmem/tools/check/handles.c oshmem/tools/check/heap.c \
     oshmem/tools/check/life.c oshmem/tools/check/locks.c oshmem/tools/check/match.c \

@@ -1,6 +1,8 @@
 /* The locks that this PE holds. Any of its threads may release one. */
 #include "oshmem/tools/check/private.h"
 
+#include "opal/variable.h"
+
 static tsr_registry_t held = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 
 void tsr_chk_locks_start(void)
@@ -9,13 +11,23 @@ void tsr_chk_locks_start(void)
 }
 
 /* Addresses differ between PEs, so a lock goes by its place. */
-static tsr_symm_t name_lock(char text[TSR_TEXT], const char *before, const void *lock)
+static tsr_symm_t place_of(const void *lock)
 {
     tsr_symm_t place = 0;
     tsr_symm_find(lock, sizeof(long), &place);
-    snprintf(text, TSR_TEXT, "%s the lock at %s+0x%zx", before,
-             tsr_symm_segment(place) == TSR_SEGMENT_HEAP ? "heap" : "data", tsr_symm_offset(place));
     return place;
+}
+
+void tsr_chk_name_lock(tsr_party_t *party, const char *routine)
+{
+    const int segment = tsr_symm_segment(party->lock);
+    const size_t offset = tsr_symm_offset(party->lock);
+    char name[96];
+    if (!tsr_variable_name(tsr_segment(segment)->base + offset, name, sizeof name))
+        snprintf(name, sizeof name, "at %s+0x%zx", segment == TSR_SEGMENT_HEAP ? "heap" : "static",
+                 offset);
+    snprintf(party->text, TSR_TEXT, "%.48s%s the lock %s", routine,
+             party->claim == TSR_WANTS ? " waits for" : "took and holds", name);
 }
 
 void tsr_chk_locking(const tsr_call_t *call, const long *lock, bool blocks)
@@ -31,9 +43,7 @@ void tsr_chk_locking(const tsr_call_t *call, const long *lock, bool blocks)
                      "deadlock: this PE already holds the lock %p, which it took in %s.\n"
                      "Locks are not recursive: call shmem_clear_lock first.",
                      (const void *)lock, tsr_chk_where(own->made).text);
-    char text[TSR_TEXT];
-    const tsr_symm_t place = name_lock(text, " waits for", lock);
-    tsr_chk_block(&(tsr_blockage_t){.text = text, .lock = place, .wants_lock = true});
+    tsr_chk_block(&(tsr_blockage_t){.text = "", .lock = place_of(lock), .wants_lock = true});
 }
 
 static bool forget(const tsr_call_t *call, const long *lock)
@@ -74,7 +84,8 @@ size_t tsr_chk_list_held(tsr_party_t *parties, size_t room)
     for (const tsr_object_t *lock = held.first; lock && count < room; lock = lock->next) {
         tsr_party_t *const party = &parties[count++];
         *party = (tsr_party_t){.pe = tsr_job()->pe, .site = lock->made, .claim = TSR_HOLDS};
-        party->lock = name_lock(party->text, "took and holds", (const void *)lock->start);
+        party->lock = place_of((const void *)lock->start);
+        tsr_chk_name_lock(party, "");
     }
     pthread_rwlock_unlock(&held.lock);
     return count;

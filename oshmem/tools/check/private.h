@@ -205,6 +205,8 @@ void tsr_chk_apart(const tsr_call_t *call, const char *names, const void *first,
 /* locks.c */
 void tsr_chk_locks_start(void);
 size_t tsr_chk_list_held(tsr_party_t *parties, size_t room);
+/* Writes the text of a party that has a claim. Slow: it reads the symbol table. */
+void tsr_chk_name_lock(tsr_party_t *party, const char *routine);
 
 /* deadlock.c */
 void tsr_chk_deadlock_start(void);

@@ -261,7 +261,10 @@ size_t tsr_chk_list_blocked(tsr_party_t *parties, size_t room)
         *party = thread->party;
         party->pe = tsr_job()->pe;
         party->site = thread->site;
-        snprintf(party->text, TSR_TEXT, "%.48s%.140s", thread->routine, thread->party.text);
+        if (party->claim == TSR_WANTS)
+            tsr_chk_name_lock(party, thread->routine);
+        else
+            snprintf(party->text, TSR_TEXT, "%.48s%.140s", thread->routine, thread->party.text);
     }
     return count;
 }
