@@ -1,7 +1,7 @@
 /* Alltoall, with strides.
  *
- * staged  Each member posts all of its blocks, and after one exchange takes its own from each
- * board. direct  Each member stores its blocks in its peers' dests, between two syncs. */
+ * staged  Each member posts its blocks, and after one exchange takes its own from each board.
+ * direct  Each member stores its blocks in its peers' dests, between two syncs. */
 #include "exchange.h"
 
 /* Strides are in elements. */
@@ -51,9 +51,10 @@ bool tsr_sm_alltoall_staged(tsr_group_t *group, void *state, const tsr_coll_t *c
     for (int step = 1; step < sm->size; step++)
         copy_block(call, posted + block_at(call, step - 1, 1), 1,
                    source_for(call, tsr_sm_after(sm, step)), call->source_stride);
-    tsr_sm_exchange(sm);
+    /* Before the exchange: afterwards a peer that has returned may already put to the source. */
     copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
                call->source_stride);
+    tsr_sm_exchange(sm);
     for (int step = 1; step < sm->size; step++) {
         const int from = tsr_sm_after(sm, sm->size - step);
         copy_block(call, dest_for(call, from), call->dest_stride,
