@@ -74,6 +74,8 @@ void tsr_chk_watch(const tsr_call_t *call, const void *ivars, size_t count, size
     tsr_chk_apart(call, "ivars and indices", ivars, bytes, indices, index_bytes);
     tsr_chk_apart(call, "indices and status", indices, index_bytes, status, status_bytes);
     tsr_chk_listening(call);
-    if (blocks)
-        tsr_chk_block(&(tsr_blockage_t){.text = ""});
+    /* The library explains an address that is not symmetric. */
+    tsr_blockage_t blockage = {.text = "", .claim = TSR_WATCHES};
+    if (blocks && tsr_symm_find(ivars, bytes, &blockage.place))
+        tsr_chk_block(&blockage);
 }

@@ -111,7 +111,7 @@ static int obstacle(int pe)
         if (parties[i].pe != pe || parties[i].claim != TSR_WANTS)
             continue;
         for (size_t j = 0; j < party_count; j++)
-            if (parties[j].claim == TSR_HOLDS && parties[j].lock == parties[i].lock)
+            if (parties[j].claim == TSR_HOLDS && parties[j].place == parties[i].place)
                 return parties[j].pe;
     }
     return -1;

@@ -1,8 +1,6 @@
 /* The locks that this PE holds. Any of its threads may release one. */
 #include "oshmem/tools/check/private.h"
 
-#include "opal/variable.h"
-
 static tsr_registry_t held = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 
 void tsr_chk_locks_start(void)
@@ -18,18 +16,6 @@ static tsr_symm_t place_of(const void *lock)
     return place;
 }
 
-void tsr_chk_name_lock(tsr_party_t *party, const char *routine)
-{
-    const int segment = tsr_symm_segment(party->lock);
-    const size_t offset = tsr_symm_offset(party->lock);
-    char name[96];
-    if (!tsr_variable_name(tsr_segment(segment)->base + offset, name, sizeof name))
-        snprintf(name, sizeof name, "at %s+0x%zx", segment == TSR_SEGMENT_HEAP ? "heap" : "static",
-                 offset);
-    snprintf(party->text, TSR_TEXT, "%.48s%s the lock %s", routine,
-             party->claim == TSR_WANTS ? " waits for" : "took and holds", name);
-}
-
 void tsr_chk_locking(const tsr_call_t *call, const long *lock, bool blocks)
 {
     tsr_chk_atomic(call, lock, sizeof *lock, tsr_job()->pe);
@@ -43,7 +29,7 @@ void tsr_chk_locking(const tsr_call_t *call, const long *lock, bool blocks)
                      "deadlock: this PE already holds the lock %p, which it took in %s.\n"
                      "Locks are not recursive: call shmem_clear_lock first.",
                      (const void *)lock, tsr_chk_where(own->made).text);
-    tsr_chk_block(&(tsr_blockage_t){.text = "", .lock = place_of(lock), .wants_lock = true});
+    tsr_chk_block(&(tsr_blockage_t){.text = "", .claim = TSR_WANTS, .place = place_of(lock)});
 }
 
 static bool forget(const tsr_call_t *call, const long *lock)
@@ -84,8 +70,8 @@ size_t tsr_chk_list_held(tsr_party_t *parties, size_t room)
     for (const tsr_object_t *lock = held.first; lock && count < room; lock = lock->next) {
         tsr_party_t *const party = &parties[count++];
         *party = (tsr_party_t){.pe = tsr_job()->pe, .site = lock->made, .claim = TSR_HOLDS};
-        party->lock = place_of((const void *)lock->start);
-        tsr_chk_name_lock(party, "");
+        party->place = place_of((const void *)lock->start);
+        tsr_chk_name_claim(party, "");
     }
     pthread_rwlock_unlock(&held.lock);
     return count;

@@ -37,20 +37,26 @@ extern atomic_bool tsr_chk_running;
 extern atomic_int tsr_chk_level;
 extern atomic_bool tsr_chk_any_threaded; /* some PE runs at SHMEM_THREAD_MULTIPLE */
 
-/* report.c. A party is one line of a report on several PEs. */
+/* report.c. What a PE has to do with a place in symmetric memory. */
+typedef enum tsr_claim {
+    TSR_NO_CLAIM,
+    TSR_WATCHES, /* a variable */
+    TSR_WANTS,   /* a lock */
+    TSR_HOLDS
+} tsr_claim_t;
+
+/* A party is one line of a report on several PEs. */
 typedef struct tsr_party {
     int pe;
     void *site; /* in that PE's process */
-    tsr_symm_t lock;
-    enum {
-        TSR_NO_LOCK,
-        TSR_WANTS,
-        TSR_HOLDS
-    } claim;
+    tsr_symm_t place;
+    tsr_claim_t claim;
     char text[TSR_TEXT];
 } tsr_party_t;
 
 tsr_symbol_t tsr_chk_where(void *site);
+/* Writes the text of a party that has a claim. Slow: it reads the symbol table. */
+void tsr_chk_name_claim(tsr_party_t *party, const char *routine);
 _Noreturn void tsr_chk_fail(const tsr_call_t *call, const char *format, ...) TSR_PRINTF(2, 3);
 /* For the monitor's thread. */
 _Noreturn void tsr_chk_report(const char *headline, tsr_party_t *parties, size_t count,
@@ -85,8 +91,8 @@ typedef struct tsr_activity {
 
 typedef struct tsr_blockage {
     const char *text; /* follows the routine's name */
-    tsr_symm_t lock;
-    bool wants_lock;
+    tsr_symm_t place;
+    tsr_claim_t claim;
     /* If not NULL, the thread sleeps, and is blocked only while this holds `ticket`. */
     const _Atomic uint64_t *unmatched;
     uint64_t ticket;
@@ -205,8 +211,6 @@ void tsr_chk_apart(const tsr_call_t *call, const char *names, const void *first,
 /* locks.c */
 void tsr_chk_locks_start(void);
 size_t tsr_chk_list_held(tsr_party_t *parties, size_t room);
-/* Writes the text of a party that has a claim. Slow: it reads the symbol table. */
-void tsr_chk_name_lock(tsr_party_t *party, const char *routine);
 
 /* deadlock.c */
 void tsr_chk_deadlock_start(void);

@@ -2,6 +2,8 @@
  * others asks their monitors. */
 #include "oshmem/tools/check/private.h"
 
+#include "opal/variable.h"
+
 #include <stdarg.h>
 
 enum {
@@ -33,6 +35,20 @@ tsr_symbol_t tsr_chk_where(void *site)
         return (tsr_symbol_t){"the end of the program"};
     tsr_symbols_name(&site, 1, &name);
     return name;
+}
+
+void tsr_chk_name_claim(tsr_party_t *party, const char *routine)
+{
+    static const char *const verbs[] = {[TSR_WATCHES] = " waits for the variable",
+                                        [TSR_WANTS] = " waits for the lock",
+                                        [TSR_HOLDS] = "took and holds the lock"};
+    const int segment = tsr_symm_segment(party->place);
+    const size_t offset = tsr_symm_offset(party->place);
+    char name[96];
+    if (!tsr_variable_name(tsr_segment(segment)->base + offset, name, sizeof name))
+        snprintf(name, sizeof name, "at %s+0x%zx", segment == TSR_SEGMENT_HEAP ? "heap" : "static",
+                 offset);
+    snprintf(party->text, TSR_TEXT, "%.48s%.32s %s", routine, verbs[party->claim], name);
 }
 
 void tsr_chk_fail(const tsr_call_t *call, const char *format, ...)

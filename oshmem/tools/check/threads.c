@@ -146,8 +146,8 @@ void tsr_chk_block(const tsr_blockage_t *blockage)
 {
     if (depth != 1 || of_library)
         return;
-    self->party.lock = blockage->lock;
-    self->party.claim = blockage->wants_lock ? TSR_WANTS : TSR_NO_LOCK;
+    self->party.place = blockage->place;
+    self->party.claim = blockage->claim;
     const size_t length = strnlen(blockage->text, TSR_TEXT - 1);
     memcpy(self->party.text, blockage->text, length);
     self->party.text[length] = '\0';
@@ -261,8 +261,8 @@ size_t tsr_chk_list_blocked(tsr_party_t *parties, size_t room)
         *party = thread->party;
         party->pe = tsr_job()->pe;
         party->site = thread->site;
-        if (party->claim == TSR_WANTS)
-            tsr_chk_name_lock(party, thread->routine);
+        if (party->claim != TSR_NO_CLAIM)
+            tsr_chk_name_claim(party, thread->routine);
         else
             snprintf(party->text, TSR_TEXT, "%.48s%.140s", thread->routine, thread->party.text);
     }
