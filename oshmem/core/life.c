@@ -27,6 +27,20 @@ static atomic_bool exiting; /* by shmem_global_exit */
 static bool forked;         /* from a process that had been a PE */
 static bool finish_on_unload;
 
+#pragma weak tsr_tool_finalize
+
+/* Only the launcher's fence tells PEs that still wait for this one that it has left, so the tool's
+ * turn comes after one. The caller's own fence then delivers what the tool has sent. */
+static void let_tool_finish(const char *routine)
+{
+    if (!tsr_tool_finalize)
+        return;
+    tsr_leave(routine);
+    tsr_group_t *const all = tsr_group_of_range((tsr_group_key_t){0}, 0, 1, tsr_state.job.npes);
+    tsr_tool_finalize(all);
+    tsr_group_free(all);
+}
+
 /* A failing exit must not wait for PEs that may never come. Handlers and destructors that the
  * program registered before shmem_init run after this one and may still call the library, so the
  * implicit finalize waits for them. */
@@ -51,6 +65,7 @@ __attribute__((destructor)) void tsr_unloading(void)
         fflush(NULL);
         tsr_amx_before_barrier("exit");
         depth = 0;
+        let_tool_finish("exit");
         tsr_leave("exit");
     }
     tsr_launcher_disconnect();
@@ -153,10 +168,12 @@ void tsr_api_finalize(const char *routine)
         return;
     tsr_amx_before_barrier(routine);
     pthread_mutex_lock(&lock);
-    if (depth > 1)
+    if (depth > 1) {
         tsr_api_barrier(routine, TSR_TEAM(SHMEM_TEAM_WORLD));
-    else if (depth == 1)
+    } else if (depth == 1) {
+        let_tool_finish(routine);
         tsr_stop();
+    }
     if (depth > 0)
         depth--;
     pthread_mutex_unlock(&lock);

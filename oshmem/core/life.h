@@ -2,6 +2,7 @@
 #ifndef OSHMEM_CORE_LIFE_H
 #define OSHMEM_CORE_LIFE_H
 
+#include <tessera/group.h>
 #include <tessera/job.h>
 
 void tsr_api_init(const char *routine);
@@ -19,5 +20,10 @@ void tsr_api_info_get_name(char *name);
 
 int tsr_api_pe_accessible(const char *routine, int pe);
 int tsr_api_addr_accessible(const char *routine, const void *address, int pe);
+
+/* The library does not define this. If a preloaded tool does, it is called when all PEs have
+ * reached their last finalize, or exited with 0, and before anything is taken down. `all` holds
+ * every PE, and is for tsr_group_send and tsr_group_recv: collectives are over. */
+TSR_EXPORT void tsr_tool_finalize(tsr_group_t *all);
 
 #endif

@@ -1,4 +1,5 @@
 /* Every PE makes 10 puts. Then PE 1 sleeps while the others wait, and ends the job as told. */
+#include <pthread.h>
 #include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,9 +16,21 @@ static void put_ten(void)
     shmem_barrier_all();
 }
 
+static void *read_for_ever(void *unused)
+{
+    while (shmem_long_g(&cell, 0) >= 0)
+        usleep(100);
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "finalize";
+    if (strcmp(how, "thread") == 0) {
+        pthread_t thread;
+        shmem_init_thread(SHMEM_THREAD_MULTIPLE, &(int){0});
+        return pthread_create(&thread, NULL, read_for_ever, NULL) || pthread_detach(thread);
+    }
     shmem_init();
     put_ten();
     if (strcmp(how, "fork") == 0 && fork() == 0)

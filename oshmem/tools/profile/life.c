@@ -1,5 +1,6 @@
 /* The profiler's start and end. When the job ends in order, PE 0 gathers the parts and writes the
  * profile. Otherwise each PE saves its own part, for oshmem_profile to merge. */
+#include "oshmem/core/life.h"
 #include "folder.h"
 #include "output.h"
 #include "record.h"
@@ -21,11 +22,11 @@ enum {
 
 static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
-static atomic_int depth;          /* inits that no finalize has matched */
 static atomic_bool running;       /* there is something that no profile has yet */
 static atomic_bool wanted = true; /* by shmem_pcontrol */
 static atomic_bool leaving;       /* by shmem_global_exit */
-static bool clean_exit;
+static bool clean_exit, unloaded;
+static _Thread_local tsr_thread_log_t *last_call; /* charged with the wait for the last PE */
 static pid_t owner;
 static int my_pe;
 static char *folder;
@@ -144,8 +145,6 @@ static void begin(void)
         my_pe = pshmem_my_pe();
         if (my_pe == 0 && !tsr_folder_claim(folder))
             pshmem_global_exit(STATUS_REFUSED);
-    }
-    if (!owner) {
         on_exit(note_exit, NULL);
         watch_for_termination();
     }
@@ -158,66 +157,80 @@ static void begin(void)
     tsr_profile_switch(wanted);
 }
 
+static void send_block(tsr_group_t *all, int pe, const void *data, size_t bytes)
+{
+    tsr_group_send(all, pe, &bytes, sizeof bytes);
+    tsr_group_send(all, pe, data, bytes);
+}
+
+/* Adds a PE's block to the `*length` bytes at `blocks`, which move. */
+static void *append_block(tsr_group_t *all, int pe, void *blocks, size_t *length)
+{
+    size_t bytes;
+    tsr_group_recv(all, pe, &bytes, sizeof bytes);
+    char *longer = realloc(blocks, *length + bytes + 1);
+    if (!longer)
+        tsr_fatal("profile", "out of memory for PE %d's part.\nLower TESSERA_PROFILE_EVENTS.", pe);
+    tsr_group_recv(all, pe, longer + *length, bytes);
+    *length += bytes;
+    return longer;
+}
+
 /* Collective. The merge shares names between PEs, so one whose sites the PE before it also has
  * need not run addr2line. */
-static bool has_new_sites(const tsr_part_t *part)
+static bool has_new_sites(tsr_group_t *all, const tsr_part_t *part)
 {
     const tsr_part_site_t *own = tsr_part_sites(part);
-    size_t count = part->pe + 1 < part->npes ? part->sites : 0;
-    shmemx_array_t array = {
-        .data = tsr_allocate(count, sizeof *own), .size = sizeof *own, .capacity = count};
-    memcpy(array.data, own, count * sizeof *own);
-    int next = (my_pe + 1) % (int)part->npes;
-    bool known = pshmemx_exchange_to(SHMEM_TEAM_WORLD, &array, 1, &count, &next, 0, 0) == 0;
-    const tsr_part_site_t *theirs = array.data;
+    if (my_pe + 1 < all->size)
+        send_block(all, my_pe + 1, own, part->sites * sizeof *own);
+    if (my_pe == 0)
+        return true;
+    size_t bytes = 0;
+    tsr_part_site_t *theirs = append_block(all, my_pe - 1, NULL, &bytes);
+    bool known = true;
     for (uint32_t i = 0; known && i < part->sites; i++) {
         known = !own[i].caller;
-        for (size_t j = 0; !known && j < count; j++)
+        for (size_t j = 0; !known && j < bytes / sizeof *theirs; j++)
             known =
                 own[i].offset == theirs[j].offset && strcmp(own[i].object, theirs[j].object) == 0;
     }
-    free(array.data);
+    free(theirs);
     return !known;
 }
 
-static void gather(const char *ending)
+static void leave_last_call(void)
 {
-    tsr_part_t *part = tsr_profile_snapshot(ending);
-    if (has_new_sites(part))
-        tsr_profile_name_sites(part);
-    size_t words = tsr_part_size(part) / sizeof(uint64_t);
-    shmemx_array_t array = {.data = part, .size = sizeof(uint64_t), .capacity = words};
-    bool done = pshmemx_exchange_to(SHMEM_TEAM_WORLD, &array, 1, &words, &(int){0}, 0, 0) == 0;
-    if (!done)
-        save(ending);
+    tsr_profile_leave(last_call);
+    last_call = NULL;
+}
+
+void tsr_tool_finalize(tsr_group_t *all)
+{
+    if (!is_running())
+        return;
+    leave_last_call();
+    tsr_profile_switch(false);
+    tsr_part_t *parts = tsr_profile_snapshot(unloaded ? "exit" : "finalize");
+    if (has_new_sites(all, parts))
+        tsr_profile_name_sites(parts);
+    size_t bytes = tsr_part_size(parts);
+    if (my_pe != 0)
+        send_block(all, 0, parts, bytes);
+    for (int pe = 1; my_pe == 0 && pe < all->size; pe++)
+        parts = append_block(all, pe, parts, &bytes);
+
     pthread_mutex_lock(&saving);
     running = false;
-    if (done && my_pe == 0)
-        done = tsr_profile_write(folder, array.data, words * sizeof(uint64_t));
-    if (done)
+    if (my_pe != 0 || tsr_profile_write(folder, parts, bytes))
         tsr_folder_discard(folder, (uint32_t)my_pe);
     pthread_mutex_unlock(&saving);
-    free(array.data);
+    free(parts);
 }
 
-/* Only the real finalize tells PEs that still wait for this one that it has left, so no collective
- * of ours may come before it. The library is started again for the gather, and left running. The
- * wait for the last PE is charged to `routine`. */
-static void end(const char *routine, const void *caller, const char *ending)
-{
-    tsr_thread_log_t *timed = tsr_profile_enter(routine, TSR_KIND_BARRIER, caller, 0, -1, NULL);
-    for (int initialized = 1; initialized; pshmem_query_initialized(&initialized))
-        pshmem_finalize();
-    tsr_profile_leave(timed);
-    tsr_profile_switch(false);
-    pshmem_init();
-    gather(ending);
-}
-
-static void count_init(bool nests)
+static void after_init(void)
 {
     pthread_mutex_lock(&life);
-    if ((nests || depth == 0) && depth++ == 0)
+    if (!running)
         begin();
     pthread_mutex_unlock(&life);
 }
@@ -225,34 +238,29 @@ static void count_init(bool nests)
 TSR_WRAPPER void shmem_init(void)
 {
     pshmem_init();
-    count_init(true);
+    after_init();
 }
 
 TSR_WRAPPER int shmem_init_thread(int requested, int *provided)
 {
     int result = pshmem_init_thread(requested, provided);
     if (result == 0)
-        count_init(true);
+        after_init();
     return result;
 }
 
 TSR_WRAPPER void start_pes(int npes)
 {
     pstart_pes(npes);
-    count_init(false);
+    after_init();
 }
 
 TSR_WRAPPER void shmem_finalize(void)
 {
-    tsr_thread_log_t *timed = NULL;
-    if (is_running() && !leaving) {
-        if (--depth == 0)
-            end("shmem_finalize", TSR_CALLER, "finalize");
-        else
-            timed = tsr_profile_enter("shmem_finalize", TSR_KIND_BARRIER, TSR_CALLER, 0, -1, NULL);
-    }
+    if (is_running())
+        last_call = tsr_profile_enter("shmem_finalize", TSR_KIND_BARRIER, TSR_CALLER, 0, -1, NULL);
     pshmem_finalize();
-    tsr_profile_leave(timed);
+    leave_last_call();
 }
 
 TSR_WRAPPER void shmem_global_exit(int status)
@@ -276,10 +284,9 @@ TSR_WRAPPER void shmem_pcontrol(int level, ...)
  * also waits for the other PEs only after a status of 0. */
 __attribute__((destructor)) static void unload(void)
 {
-    if (is_running() && clean_exit) {
-        fflush(NULL);
-        end("exit", NULL, "exit");
-    } else {
+    unloaded = true;
+    if (is_running() && clean_exit)
+        last_call = tsr_profile_enter("exit", TSR_KIND_BARRIER, NULL, 0, -1, NULL);
+    else
         save("exit");
-    }
 }
