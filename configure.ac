@@ -7,6 +7,8 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+TSR_CHECK_FOLDERS
+
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK
@@ -15,20 +17,22 @@ AM_PROG_AR
 AC_PATH_PROG([PERL], [perl], [perl])
 LT_INIT([disable-static dlopen])
 
-PKG_CHECK_MODULES([PMIX], [pmix >= 4], [],
-    [AC_MSG_ERROR([PMIx 4 or later was not found. On Debian: apt install libpmix-dev])])
-PKG_CHECK_MODULES([LIBEVENT], [libevent_core libevent_pthreads], [],
-    [AC_MSG_ERROR([libevent was not found. On Debian: apt install libevent-dev])])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2], [],
-    [AC_MSG_ERROR([hwloc 2 or later was not found. On Debian: apt install libhwloc-dev])])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[typedef char wide[sizeof(void *) == 8 ? 1 : -1];]])], [],
+    [AC_MSG_ERROR([Tessera needs a 64-bit target])])
+
+PKG_PROG_PKG_CONFIG
+TSR_REQUIRE([PMIX], [pmix], [pmix >= 4], [PMIx 4 or later])
+TSR_REQUIRE([LIBEVENT], [libevent], [libevent_core libevent_pthreads], [libevent])
+TSR_REQUIRE([HWLOC], [hwloc], [hwloc >= 2], [hwloc 2 or later])
 
 AC_ARG_WITH([ucx],
-    [AS_HELP_STRING([--without-ucx], [build for one node only (default: use UCX if found)])])
+    [AS_HELP_STRING([--with-ucx=DIR], [use the UCX that is installed under DIR])
+AS_HELP_STRING([--without-ucx], [build for one node only (default: use UCX if found)])])
 have_ucx=no
 AS_IF([test "x$with_ucx" != xno],
-    [PKG_CHECK_MODULES([UCX], [ucx >= 1.13], [have_ucx=yes],
+    [TSR_DEPENDENCY([UCX], [ucx], [ucx >= 1.13], [have_ucx=yes],
         [AS_IF([test -n "$with_ucx"],
-            [AC_MSG_ERROR([UCX 1.13 or later was not found. On Debian: apt install libucx-dev; elsewhere set PKG_CONFIG_PATH])],
+            [AC_MSG_ERROR([UCX 1.13 or later was not found. On Debian: apt install libucx-dev; elsewhere give --with-ucx=DIR])],
             [AC_MSG_WARN([UCX was not found: jobs will run on one node only])])])])
 AM_CONDITIONAL([HAVE_UCX], [test $have_ucx = yes])
 

@@ -5,5 +5,3 @@ dist_example_DATA = examples/README.md examples/bucket_sort.c examples/collect.c
     examples/pshmem_wrapper.c examples/reductions.c examples/ring.c examples/strided.c
 dist_example_DATA += examples/particles.c
 dist_example_DATA += examples/tsp.c
-
-EXTRA_DIST += quickstart test/tally.sh

@@ -8,11 +8,16 @@
 #
 # A COMMAND is a program or a shell function. It is ended, with its process group, after $LIMIT
 # seconds. Its output stays in $OUT. The script runs in an empty folder of its own.
+# In a build without UCX, a COMMAND whose options ask for it is skipped.
 set -u
 BUILD=$PWD
 . "$BUILD/test-env.sh"
 PATH=$PREFIX/bin:$PATH
 LIMIT=60
+if [ ! -e "$PREFIX/bin/oshcc" ] || [ ! -e "$PREFIX/lib/libtessera.so" ]; then
+    echo "Bail out! The tests need bin and lib in $PREFIX: configure with no folder but --prefix."
+    exit 1
+fi
 
 WORK=$BUILD/test-work/$(basename "$(dirname "$0")")-$(basename "$0" .test)
 OUT=$WORK/output
@@ -50,6 +55,11 @@ limited() {
 fails() {
     local name=$1 expected=$2 regex=$3 status
     shift 3
+    if [[ $* =~ --mca\ (spml\ ucx|spml_sm_domain_size) ]] &&
+        [ ! -e "$PREFIX/lib/tessera/mca_spml_ucx.so" ]; then
+        skip "$name" "the ucx component is not built"
+        return
+    fi
     limited "$@"
     status=$?
     [ "$status" = "$expected" ] && { [ -z "$regex" ] || grep -Eq -- "$regex" "$OUT"; }

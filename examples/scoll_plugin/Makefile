@@ -5,8 +5,8 @@ CFLAGS ?= -O2 -g -Wall -Wextra
 
 mca_scoll_example.so: example.c
 	@$(PKG_CONFIG) --print-errors --exists tessera
-	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -shared $$($(PKG_CONFIG) --cflags tessera) -o $@ example.c \
-	    $(LDFLAGS) -Wl,-z,defs $$($(PKG_CONFIG) --libs tessera)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -shared $(shell $(PKG_CONFIG) --cflags tessera) -o $@ \
+	    example.c $(LDFLAGS) -Wl,-z,defs $(shell $(PKG_CONFIG) --libs tessera)
 
 clean:
 	rm -f mca_scoll_example.so

@@ -5,18 +5,21 @@ libtessera_la_SOURCES += opal/mca/mca.h opal/mca/names.c \
     opal/mca/text.c opal/mca/text.h
 
 # The library finds this file from its own folder. Installing again keeps a site's edits.
-site_params_folder = $(DESTDIR)$(libdir)/../etc
+# Earlier installations kept it beside libdir, whatever sysconfdir was: such a file is taken over.
+site_params = $(DESTDIR)$(sysconfdir)/tessera-mca-params.conf
+earlier_site_params = $(DESTDIR)$(libdir)/../etc/tessera-mca-params.conf
 EXTRA_DIST += opal/mca/tessera-mca-params.conf
 INSTALL_HOOKS += install-site-params
 UNINSTALL_HOOKS += uninstall-site-params
 .PHONY: install-site-params uninstall-site-params
 
 install-site-params:
-	$(MKDIR_P) '$(site_params_folder)'
-	test -e '$(site_params_folder)/tessera-mca-params.conf' || \
-	    $(INSTALL_DATA) $(top_srcdir)/opal/mca/tessera-mca-params.conf '$(site_params_folder)'
+	$(MKDIR_P) '$(DESTDIR)$(sysconfdir)'
+	if test -e '$(site_params)'; then :; \
+	elif test -e '$(earlier_site_params)'; then \
+	    $(INSTALL_DATA) '$(earlier_site_params)' '$(site_params)'; \
+	else $(INSTALL_DATA) $(top_srcdir)/opal/mca/tessera-mca-params.conf '$(site_params)'; fi
 
 uninstall-site-params:
-	if cmp -s $(top_srcdir)/opal/mca/tessera-mca-params.conf \
-	    '$(site_params_folder)/tessera-mca-params.conf'; then \
-	    rm -f '$(site_params_folder)/tessera-mca-params.conf'; fi
+	if cmp -s $(top_srcdir)/opal/mca/tessera-mca-params.conf '$(site_params)'; then \
+	    rm -f '$(site_params)'; fi

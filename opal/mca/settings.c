@@ -10,6 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The way from the library's folder to the installation's file. */
+#ifndef TSR_SYSCONFDIR
+#define TSR_SYSCONFDIR "../etc"
+#endif
+
 enum {
     FILE_SETTING_LIMIT = 10000
 };
@@ -185,9 +190,9 @@ static void read_file(const char *path)
     tsr_lines_read(path, "parameter file", read_line, &count);
 }
 
-static void read_if_present(const char *folder, size_t folder_length, const char *name)
+static void read_if_present(const char *folder, const char *name)
 {
-    char *const path = tsr_format("%.*s/%s", (int)folder_length, folder, name);
+    char *const path = tsr_format("%s/%s", folder, name);
     if (access(path, F_OK) == 0)
         read_file(path);
     free(path);
@@ -195,12 +200,15 @@ static void read_if_present(const char *folder, size_t folder_length, const char
 
 static void read_all(void)
 {
-    const char *const library = tsr_library_folder();
-    const char *const slash = strrchr(library, '/');
-    read_if_present(library, slash ? (size_t)(slash - library) : 0, "etc/tessera-mca-params.conf");
+    char *const relative = tsr_format("%s/" TSR_SYSCONFDIR, tsr_library_folder());
+    char *const site = realpath(relative, NULL);
+    if (site)
+        read_if_present(site, "tessera-mca-params.conf");
+    free(site);
+    free(relative);
     const char *const home = getenv("HOME");
     if (home)
-        read_if_present(home, strlen(home), ".tessera/mca-params.conf");
+        read_if_present(home, ".tessera/mca-params.conf");
 
     /* The environment beats the tune files, but has to be read first since it names them. */
     tsr_setting_t *strong = NULL;

@@ -2,8 +2,9 @@ bin_PROGRAMS += oshcc oshc++
 dist_man_MANS += docs/man/oshcc.1 docs/man/oshc++.1
 
 wrapper_flags = $(AM_CPPFLAGS) \
-    -DWRAPPER_INCDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(includedir)')\"" \
-    -DWRAPPER_LIBDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
+    -DWRAPPER_INCDIR="\"$$($(from_bindir) '$(includedir)')\"" \
+    -DWRAPPER_LIBDIR="\"$$($(from_bindir) '$(libdir)')\"" \
+    -DWRAPPER_DATADIR="\"$$($(from_bindir) '$(pkgdatadir)')\""
 oshcc_SOURCES = oshmem/tools/oshcc/oshcc.c
 oshcc_CPPFLAGS = $(wrapper_flags) -DWRAPPER_VARIABLE='"OSHMEM_CC"' -DWRAPPER_COMPILER='"$(CC)"'
 oshc___SOURCES = oshmem/tools/oshcc/oshcc.c

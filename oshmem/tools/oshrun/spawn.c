@@ -110,7 +110,7 @@ static void excuse_pmix_leaks(void)
     const char *const own = getenv("LSAN_OPTIONS");
     char *const self = realpath("/proc/self/exe", NULL);
     struct words texts = {0};
-    words_add(&texts, "%s/../share/tessera/lsan.supp", self ? dirname(self) : "");
+    words_add(&texts, "%s/" WRAPPER_DATADIR "/lsan.supp", self ? dirname(self) : "");
     words_add(&texts, "print_suppressions=0:suppressions=\"%s\":%s", texts.word[0], own ? own : "");
     if (!strchr(texts.word[0], '"') && access(texts.word[0], R_OK) == 0)
         setenv("LSAN_OPTIONS", texts.word[1], 1);

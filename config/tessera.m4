@@ -1,0 +1,37 @@
+# TSR_DEPENDENCY(VARIABLE, NAME, MODULES, IF-FOUND, IF-MISSING)
+# Asks pkg-config for MODULES, first under the DIR of --with-NAME=DIR. A library outside the
+# system's folders has to be found at run time too, so each -L gets a run path.
+AC_DEFUN([TSR_DEPENDENCY], [
+tsr_saved_path=$PKG_CONFIG_PATH
+AS_CASE([$with_$2], [''|yes], [],
+    [no], [AC_MSG_ERROR([Tessera cannot be built without $2])],
+    [tsr_folder=
+     for tsr_file in "$with_$2"/lib*/pkgconfig/$2.pc "$with_$2"/lib/*/pkgconfig/$2.pc; do
+         test -f "$tsr_file" && tsr_folder=`dirname "$tsr_file"` && break
+     done
+     AS_IF([test -z "$tsr_folder"],
+         [AC_MSG_ERROR([--with-$2: there is no lib/pkgconfig/$2.pc under $with_$2. Name the prefix of an installation, or set $1_CFLAGS and $1_LIBS instead])])
+     export PKG_CONFIG_PATH="$tsr_folder${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}"])
+PKG_CHECK_MODULES([$1], [$3], [$4], [$5])
+PKG_CONFIG_PATH=$tsr_saved_path
+AS_IF([test "$cross_compiling" = no], [
+    for tsr_flag in $$1_LIBS; do
+        AS_CASE([$tsr_flag], [-L/*], [$1_LIBS="$$1_LIBS -Wl,-rpath,${tsr_flag@%:@-L}"])
+    done])
+])
+
+# TSR_REQUIRE(VARIABLE, NAME, MODULES, TITLE)
+AC_DEFUN([TSR_REQUIRE], [
+AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=DIR], [use the $2 that is installed under DIR])])
+TSR_DEPENDENCY([$1], [$2], [$3], [],
+    [AC_MSG_ERROR([$4 was not found. On Debian: apt install lib[]m4_bpatsubst([$2], [^lib])-dev; elsewhere give --with-$2=DIR])])
+])
+
+# Libtool splits folder names at spaces, the linker at commas and the loader at colons.
+AC_DEFUN([TSR_CHECK_FOLDERS], [
+for tsr_folder in "$prefix" "$exec_prefix" "$bindir" "$libdir" "$includedir" "$sysconfdir" \
+    "$datarootdir" "$datadir"; do
+    AS_CASE([$tsr_folder], [*[[\ \	,:\;\&\|\<\>\(\)\'\"\`\\\#\*\?]]*],
+        [AC_MSG_ERROR([cannot install into "$tsr_folder": libtool takes no space or punctuation of the shell in a folder's name. Install elsewhere; the installed tree can then be moved to a name with spaces.])])
+done
+])
