@@ -5,26 +5,42 @@
  * communications in multiport message-passing systems", 1997. */
 #include "basic.h"
 
-/* Swaps the first `head` bytes with the `tail` bytes after them. It takes several passes only if
- * both outgrow the scratch memory, far beyond the sizes that this algorithm is chosen for. */
+static void swap(char *left, char *right, size_t bytes, char *aside)
+{
+    for (size_t at = 0; at < bytes; at += TSR_BASIC_SCRATCH) {
+        const size_t length = tsr_min(bytes - at, TSR_BASIC_SCRATCH);
+        memcpy(aside, left + at, length);
+        memcpy(left + at, right + at, length);
+        memcpy(right + at, aside, length);
+    }
+}
+
+/* Swaps the first `head` bytes with the `tail` bytes after them, in linear time. While both outgrow
+ * the scratch memory, a swap of equal lengths puts the shorter in its place (Gries and Mills,
+ * "Swapping sections", 1981). */
 static void rotate(char *data, size_t head, size_t tail)
 {
-    const size_t total = head + tail;
     tsr_scratch_t scratch;
     char *const aside =
         tsr_basic_scratch_take(&scratch, tsr_min(tsr_min(head, tail), TSR_BASIC_SCRATCH));
-    for (size_t left = tsr_min(head, tail); left;) {
-        const size_t bytes = tsr_min(left, TSR_BASIC_SCRATCH);
-        if (head < tail) {
-            memcpy(aside, data, bytes);
-            memmove(data, data + bytes, total - bytes);
-            memcpy(data + total - bytes, aside, bytes);
+    while (tsr_min(head, tail) > TSR_BASIC_SCRATCH) {
+        if (head <= tail) {
+            swap(data, data + tail, head, aside);
+            tail -= head;
         } else {
-            memcpy(aside, data + total - bytes, bytes);
-            memmove(data + bytes, data, total - bytes);
-            memcpy(data, aside, bytes);
+            swap(data, data + head, tail, aside);
+            data += tail;
+            head -= tail;
         }
-        left -= bytes;
+    }
+    if (head && head < tail) {
+        memcpy(aside, data, head);
+        memmove(data, data + head, tail);
+        memcpy(data + tail, aside, head);
+    } else if (head && tail) {
+        memcpy(aside, data + head, tail);
+        memmove(data + tail, data, head);
+        memcpy(data, aside, tail);
     }
     tsr_basic_scratch_return(&scratch);
 }
