@@ -104,11 +104,13 @@ bool tsr_hier_collect(tsr_group_t *group, void *state, const tsr_coll_t *call)
     blocks_t blocks = {.lengths = lengths};
     for (size_t rank = 0; rank < size; rank++)
         blocks.total += lengths[rank];
-    if (blocks.total != 0) {
+    /* All members have finished with the lengths and know the total, so they may still decline. */
+    const bool fits = blocks.total <= hier->fcollect_limit;
+    if (fits && blocks.total != 0) {
         if (!call->local_buffers)
             tsr_symm_check(call->routine, "dest", call->dest, blocks.total, TSR_WRITE);
         gather(group, hier, call, &blocks);
     }
     free(lengths);
-    return true;
+    return fits;
 }

@@ -89,7 +89,7 @@ static const char *explain(const tsr_group_t *group, void *state, const tsr_coll
 
 static const tsr_param_t params[] = {
     {"fcollect_limit", TSR_PARAM_SIZE, &fcollect_limit, "4m",
-     "The largest fcollect result that goes through the leaders, who each keep a copy of it",
+     "The largest result of a collect or fcollect through the leaders, who each keep a copy",
      .job_wide = true},
     {0},
 };
