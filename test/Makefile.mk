@@ -3,8 +3,7 @@
 TEST_EXTENSIONS = .test
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/config/aux/tap-driver.sh
 TEST_LOG_COMPILER = bash
-EXTRA_DIST += test/lib.sh test/tally.sh test/check.h test/api test/bench test/components \
-    test/faults test/fuzz test/hosts test/install test/models test/unit
+EXTRA_DIST += test
 
 stage: all
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 \
