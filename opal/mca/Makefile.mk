@@ -2,7 +2,7 @@ libtessera_la_SOURCES += opal/mca/mca.h opal/mca/names.c \
     opal/mca/catalog.c opal/mca/catalog.h opal/mca/lines.c opal/mca/lines.h \
     opal/mca/listing.c opal/mca/listing.h opal/mca/params.c opal/mca/params.h \
     opal/mca/select.c opal/mca/select.h opal/mca/settings.c opal/mca/settings.h \
-    opal/mca/text.c opal/mca/text.h
+    opal/mca/size.c opal/mca/text.c opal/mca/text.h
 
 # The library finds this file from its own folder. Installing again keeps a site's edits.
 # Earlier installations kept it beside libdir, whatever sysconfdir was: such a file is taken over.

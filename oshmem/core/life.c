@@ -7,13 +7,13 @@
 #include "opal/terminate.h"
 #include "oshmem/core/active_set.h"
 #include "oshmem/core/activity.h"
+#include "oshmem/core/checker.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/segment.h"
 #include "oshmem/core/startup.h"
 #include "oshmem/core/status.h"
 #include "oshmem/ext/am/am.h"
-#include "oshmem/tools/check/preload.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@ $(check_wrappers): $(api_model) oshmem/api/generator/Checker.pm oshmem/api/gener
 MAINTAINERCLEANFILES += $(check_wrappers)
 EXTRA_DIST += oshmem/api/generator/Checker.pm
 
-libtessera_la_SOURCES += oshmem/tools/check/preload.c oshmem/tools/check/preload.h
+libtessera_la_SOURCES += oshmem/core/checker.c oshmem/core/checker.h
 
 lib_LTLIBRARIES += libtessera_check.la
 libtessera_check_la_SOURCES = $(check_wrappers) opal/mapping.c opal/symbols.c opal/variable.c \

@@ -4,7 +4,7 @@ dist_man_MANS += docs/man/oshmem_verify.1
 # oshmem_tune uses these too. The library does not export its parser of sizes.
 collective_tool_sources = oshmem/tools/oshmem_verify/call.c oshmem/tools/oshmem_verify/call.h \
     oshmem/tools/oshmem_verify/cli.c oshmem/tools/oshmem_verify/cli.h \
-    opal/mca/lines.c opal/mca/text.c
+    opal/mca/size.c
 
 oshmem_verify_SOURCES = $(collective_tool_sources) oshmem/tools/oshmem_verify/main.c \
     oshmem/tools/oshmem_verify/model.c oshmem/tools/oshmem_verify/model.h \

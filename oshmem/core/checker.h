@@ -1,6 +1,6 @@
 /* The library's one hook for the checker. */
-#ifndef OSHMEM_TOOLS_CHECK_PRELOAD_H
-#define OSHMEM_TOOLS_CHECK_PRELOAD_H
+#ifndef OSHMEM_CORE_CHECKER_H
+#define OSHMEM_CORE_CHECKER_H
 
 /* For the library's constructor, with main's arguments. Unless the checker is loaded, this starts
  * the program again with it preloaded. */

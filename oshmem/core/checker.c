@@ -1,6 +1,6 @@
-/* Part of the library, not of the checker. Preloading from here works under any launcher, finds the
- * checker wherever this host has the library, and leaves alone the shells and tools in between. */
-#include "oshmem/tools/check/preload.h"
+/* Preloading from inside the library works under any launcher, finds the checker wherever this host
+ * has the library, and leaves alone the shells and tools in between. */
+#include "oshmem/core/checker.h"
 
 #include <dlfcn.h>
 #include <errno.h>
