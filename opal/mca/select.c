@@ -14,8 +14,8 @@ enum {
     VERBOSE_SELECTION = 10
 };
 
-/* Components of Open MPI's OpenSHMEM, past and present. We have "ucx" only if built with it. */
-static const char open_mpi_components[] = "mpi,ucc,fca,hcoll,ucx,ikrit,yoda,mxm,ptmalloc";
+/* Open MPI's components, past and present, whose work ours do under other names. */
+static const char open_mpi_components[] = "mpi,ucc,fca,hcoll,ikrit,yoda,mxm,ptmalloc";
 
 static tsr_framework_t *loaded[FRAMEWORK_LIMIT + 1];
 
@@ -97,16 +97,17 @@ static selection_t read_selection(const tsr_framework_t *framework)
                       "\"%.200s\" from the %s both lists and excludes.\n"
                       "Write a,b to use only those, or ^a,b to use all but those.",
                       setting->value, setting->source);
-        const bool open_mpi = tsr_list_has(open_mpi_components, name, strlen(name));
+        /* A build without UCX lacks "ucx" too. That is an error only where it is asked of us. */
+        const bool open_mpi = strcasecmp(name, "ucx") == 0
+                                  ? selection.exclude || setting->kind == TSR_SETTING_OPEN_MPI
+                                  : tsr_list_has(open_mpi_components, name, strlen(name));
         if (exists(framework, name))
             tsr_append(&selection.names, "%s%s", selection.names ? "," : "", name);
-        else if (open_mpi && selection.exclude)
-            continue;
-        else if (open_mpi && setting->kind == TSR_SETTING_OPEN_MPI)
+        else if (!open_mpi)
+            reject_unknown(framework, name, setting->source);
+        else if (!selection.exclude)
             tsr_warn("ignoring Open MPI's component %s/%s from the %s.", framework->name, name,
                      setting->source);
-        else
-            reject_unknown(framework, name, setting->source);
     }
     free(copy);
     return selection;

@@ -10,10 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_HOSTFILE = 1 << 20
-};
-
 static bool is_this_host(const char *name)
 {
     static const char *const loopback[] = {"localhost", "localhost.localdomain", "127.0.0.1",
@@ -91,22 +87,6 @@ static bool read_line(struct hosts *hosts, const char *where, const char *line, 
     return was_clean;
 }
 
-static char *read_text(const char *name)
-{
-    char *text = must(calloc(MAX_HOSTFILE + 2, 1));
-    FILE *file = fopen(name, "re");
-    size_t length = file ? fread(text, 1, MAX_HOSTFILE + 1, file) : 0;
-    if (!file || ferror(file))
-        die(STATUS_USAGE, "cannot read the host file %s: %s.", name, strerror(errno));
-    (void)fclose(file);
-    if (length > MAX_HOSTFILE)
-        die(STATUS_USAGE, "the host file %s is larger than the limit, 1 MiB.", name);
-    if (strlen(text) != length)
-        die(STATUS_USAGE, "the host file %s is not plain text. If it is UTF-16, save it as UTF-8.",
-            name);
-    return text;
-}
-
 static const char *write_copy(const struct words *lines)
 {
     static struct words paths;
@@ -121,14 +101,13 @@ static const char *write_copy(const struct words *lines)
 
 static void read_hostfile(struct hosts *hosts, struct program *program)
 {
-    static const char mark[] = "\xef\xbb\xbf"; /* the byte-order mark */
-    char *text = read_text(program->hostfile);
+    char *text = read_text("host file", program->hostfile);
     struct stat file;
     bool usable = stat(program->hostfile, &file) == 0 && S_ISREG(file.st_mode) &&
-                  !strchr(text, '\r') && !starts_with(text, mark);
+                  !strchr(text, '\r') && after_mark(text) == text;
 
     struct words lines = {0};
-    char *line = text + (starts_with(text, mark) ? strlen(mark) : 0);
+    char *line = after_mark(text);
     for (int number = 1; *line; number++) {
         char *next = line + strcspn(line, "\r\n");
         next += starts_with(next, "\r\n") ? 2 : *next != '\0';

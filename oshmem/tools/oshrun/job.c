@@ -372,7 +372,7 @@ int job_run(const struct options *options)
     if (options->timeout > 0)
         set_timer(job.deadline, (long)(options->timeout * 1000));
 
-    output_prepare(pes, options->tag_output);
+    output_prepare(pes, &options->output);
     start_pes(pes);
     event_base_dispatch(job.loop);
 

@@ -48,6 +48,7 @@ int main(int argc, char **argv)
     if (remote || options.launcher || (!listed && handover_in_allocation()))
         handover(&options, &hosts);
 
+    settings_fit_one_host();
     for (size_t i = 0; i < options.program_count; i++)
         if (options.programs[i].pes == 0)
             options.programs[i].pes = default_pes(&options, &hosts);

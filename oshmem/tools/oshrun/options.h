@@ -3,6 +3,7 @@
 #define OSHRUN_OPTIONS_H
 
 #include "binding.h"
+#include "output.h"
 #include "util.h"
 
 /* One of the programs between colons. */
@@ -22,13 +23,15 @@ struct options {
     struct words tune_files; /* absolute */
     struct words for_mpirun; /* options with no meaning on one node, as they were given */
     struct binding_policy binding;
+    struct output_policy output;
+    int reader; /* the PE that gets the standard input, or -1 */
+    const char *app_file;
     const char *launcher;
     const char *profile; /* a folder */
     bool trace;
     double timeout; /* seconds, or 0 */
     bool check;
     bool report_bindings;
-    bool tag_output;
 };
 
 /* Ends oshrun on a mistake, and after --help or --version. */

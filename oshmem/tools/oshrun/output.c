@@ -3,6 +3,7 @@
  * When stdout and stderr are one file they share a thread, or their lines could mix. */
 #include "output.h"
 
+#include "oshmem/tools/profile/folder.h"
 #include "util.h"
 
 #include <errno.h>
@@ -33,6 +34,7 @@ struct stream {
     int target;            /* STDOUT_FILENO or STDERR_FILENO */
     struct evbuffer *held; /* an unfinished line */
     long held_since;
+    int file; /* its own copy, or -1 */
 };
 
 struct sink {
@@ -50,8 +52,10 @@ struct sink {
 
 static struct sink sinks[2];
 static size_t sink_count;
+static struct output_policy policy;
 static bool tag_lines;
-static bool single_pe;
+static int pe_count;
+static atomic_int file_error;
 
 static long now_ms(void)
 {
@@ -72,6 +76,21 @@ static void write_ready(struct sink *sink)
     }
 }
 
+static const char *name_of(int target)
+{
+    return target == STDOUT_FILENO ? "stdout" : "stderr";
+}
+
+static void add_tag(struct sink *sink, const struct stream *stream)
+{
+    char date[32];
+    if (policy.timestamp && ctime_r(&(time_t){time(NULL)}, date))
+        evbuffer_add(sink->ready, date, strcspn(date, "\n"));
+    if (policy.tag)
+        evbuffer_add_printf(sink->ready, "[1,%d]", stream->pe);
+    evbuffer_add_printf(sink->ready, "<%s>:", name_of(stream->target));
+}
+
 /* Queues what the stream holds and then `text`. With tags, `text` is at most one line. */
 static void release(struct sink *sink, struct stream *stream, const char *text, size_t length)
 {
@@ -83,8 +102,7 @@ static void release(struct sink *sink, struct stream *stream, const char *text, 
     if (open && !continues)
         evbuffer_add(sink->ready, "\n", 1);
     if (tag_lines && !continues && stream->pe != OSHRUN)
-        evbuffer_add_printf(sink->ready, "[1,%d]<%s>:", stream->pe,
-                            stream->target == STDOUT_FILENO ? "stdout" : "stderr");
+        add_tag(sink, stream);
     evbuffer_add_buffer(sink->ready, stream->held);
     evbuffer_add(sink->ready, text, length);
     sink->held -= held;
@@ -108,6 +126,15 @@ static void release_longest(struct sink *sink)
     release(sink, longest, "", 0);
 }
 
+static void write_file(int file, const char *text, size_t length)
+{
+    for (ssize_t written = 0; length > 0; text += written, length -= (size_t)written)
+        if ((written = write(file, text, length)) < 0) {
+            file_error = errno;
+            return;
+        }
+}
+
 static void read_stream(struct sink *sink, struct stream *stream)
 {
     char chunk[CHUNK];
@@ -115,6 +142,11 @@ static void read_stream(struct sink *sink, struct stream *stream)
     if (got <= 0) {
         close_stream(sink, stream);
         return;
+    }
+    if (stream->file >= 0) {
+        write_file(stream->file, chunk, (size_t)got);
+        if (policy.only_files)
+            return;
     }
     const char *text = chunk;
     size_t left = (size_t)got;
@@ -125,7 +157,7 @@ static void read_stream(struct sink *sink, struct stream *stream)
         text += length;
         left -= length;
     }
-    if (single_pe && !tag_lines) { /* there is nobody to interleave with */
+    if (pe_count == 1 && !tag_lines) { /* there is nobody to interleave with */
         release(sink, stream, text, left);
     } else if (left > 0) {
         if (evbuffer_get_length(stream->held) == 0)
@@ -171,6 +203,22 @@ static void *run_sink(void *argument)
     return NULL;
 }
 
+/* The layout is Open MPI 4's. */
+static int open_file(int pe, int target)
+{
+    struct words names = {0};
+    words_add(&names, "1/rank.%0*d", snprintf(NULL, 0, "%d", pe_count), pe);
+    words_add(&names, "%s/%s/%s", policy.folder, names.word[0], name_of(target));
+    int file = -1;
+    errno = tsr_folder_make(policy.folder, names.word[0]);
+    if (errno == 0 || errno == EEXIST)
+        file = open(names.word[1], O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (file < 0)
+        die(STATUS_USAGE, "cannot write %s: %s.", names.word[1], strerror(errno));
+    words_free(&names);
+    return file;
+}
+
 static int add_stream(struct sink *sink, int pe, int target)
 {
     int ends[2];
@@ -181,6 +229,7 @@ static int add_stream(struct sink *sink, int pe, int target)
     stream->pe = pe;
     stream->target = target;
     stream->held = must(evbuffer_new());
+    stream->file = policy.folder && pe != OSHRUN ? open_file(pe, target) : -1;
     return ends[1];
 }
 
@@ -189,15 +238,16 @@ static struct sink *error_sink(void)
     return &sinks[sink_count - 1];
 }
 
-void output_prepare(int pes, bool tagged)
+void output_prepare(int pes, const struct output_policy *chosen)
 {
     struct stat out;
     struct stat err;
     bool one_file = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
                     out.st_dev == err.st_dev && out.st_ino == err.st_ino;
     sink_count = one_file ? 1 : 2;
-    tag_lines = tagged;
-    single_pe = pes == 1;
+    policy = *chosen;
+    tag_lines = policy.tag || policy.timestamp;
+    pe_count = pes;
     for (size_t i = 0; i < sink_count; i++) {
         sinks[i].fd = i == 0 ? STDOUT_FILENO : STDERR_FILENO;
         sinks[i].terminal = isatty(sinks[i].fd);
@@ -209,7 +259,8 @@ void output_prepare(int pes, bool tagged)
 void output_connect(int pe, int ends[2])
 {
     ends[0] = add_stream(&sinks[0], pe, STDOUT_FILENO);
-    ends[1] = add_stream(error_sink(), pe, STDERR_FILENO);
+    ends[1] = policy.merge ? fcntl(ends[0], F_DUPFD_CLOEXEC, 0)
+                           : add_stream(error_sink(), pe, STDERR_FILENO);
 }
 
 void output_start(void)
@@ -258,5 +309,8 @@ bool output_finish(void)
             whole = false;
         }
     }
-    return whole;
+    if (file_error)
+        (void)fprintf(stderr, "oshrun: cannot write the job's output in %s: %s.\n", policy.folder,
+                      strerror(file_error));
+    return whole && !file_error;
 }

@@ -4,7 +4,14 @@
 
 #include <stdbool.h>
 
-void output_prepare(int pes, bool tagged);
+struct output_policy {
+    bool tag, timestamp; /* before each line */
+    bool merge;          /* stderr goes where stdout does */
+    const char *folder;  /* has a file for each of the PEs' streams, unless NULL */
+    bool only_files;
+};
+
+void output_prepare(int pes, const struct output_policy *chosen);
 
 /* Makes a PE's pipes. The caller closes the two ends that it gets, for stdout and stderr. */
 void output_connect(int pe, int ends[2]);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 /* Whether a parameter belongs to Tessera and not to Open MPI or its launcher. */
 static bool is_ours(const char *name)
@@ -41,4 +43,19 @@ void settings_export(struct options *options)
              j++)
             words_add(&options->programs[j].exports, "%s", variables.word[i]);
     }
+}
+
+void settings_fit_one_host(void)
+{
+    static const char *const transports[] = {"TESSERA_MCA_spml=", "TESSERA_MCA_spml_sm_",
+                                             "OMPI_MCA_spml=", "OMPI_MCA_spml_sm_", NULL};
+    const char *atomic = getenv("TESSERA_MCA_atomic");
+    if (!atomic)
+        atomic = getenv("OMPI_MCA_atomic");
+    if (!atomic || strcasecmp(atomic, "ucx") != 0)
+        return;
+    for (char **variable = environ; *variable; variable++)
+        if (starts_with_any(*variable, transports))
+            return;
+    setenv("TESSERA_MCA_spml", "ucx", 0);
 }

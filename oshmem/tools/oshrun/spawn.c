@@ -31,10 +31,12 @@ static struct plan *plans;
 static struct words program_files;
 static struct rlimit pe_file_limit;
 static int no_input;
+static int reader;
+static int pe_count;
 
-static void raise_file_limit(int pes)
+static void raise_file_limit(int pes, bool output_files)
 {
-    rlim_t needed = (rlim_t)pes * FILES_PER_PE + SPARE_FILES;
+    rlim_t needed = (rlim_t)pes * (FILES_PER_PE + (output_files ? 2 : 0)) + SPARE_FILES;
     getrlimit(RLIMIT_NOFILE, &pe_file_limit);
     rlim_t most = pe_file_limit.rlim_max;
     if (most < needed)
@@ -121,7 +123,11 @@ static void excuse_pmix_leaks(void)
 void spawn_prepare(const struct options *options)
 {
     int pes = options_total_pes(options);
-    raise_file_limit(pes);
+    pe_count = pes;
+    reader = options->reader;
+    if (reader >= pes)
+        die(STATUS_USAGE, "--stdin %d names no PE: the job has %d.", reader, pes);
+    raise_file_limit(pes, options->output.folder != NULL);
     no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
     plans = mmap(NULL, (size_t)pes * sizeof *plans, PROT_READ | PROT_WRITE,
                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -158,13 +164,25 @@ static _Noreturn void become_pe(int pe, const int output[2], char *const *enviro
     /* Binding only makes the job faster, so a sandbox that forbids it does not stop the job. */
     if (plan->cpus)
         hwloc_set_cpubind(binding_topology(), plan->cpus, HWLOC_CPUBIND_THREAD);
-    /* PE 0 gets oshrun's standard input itself: nothing is copied, and nothing read ahead. */
-    if ((pe == 0 || dup2(no_input, STDIN_FILENO) >= 0) && dup2(output[0], STDOUT_FILENO) >= 0 &&
-        dup2(output[1], STDERR_FILENO) >= 0 &&
+    /* The reader gets oshrun's standard input itself: nothing is copied, and nothing read ahead. */
+    if ((pe == reader || dup2(no_input, STDIN_FILENO) >= 0) &&
+        dup2(output[0], STDOUT_FILENO) >= 0 && dup2(output[1], STDERR_FILENO) >= 0 &&
         (!plan->program->directory || chdir(plan->program->directory) == 0))
         execvpe(plan->file, plan->program->argv.word, environment);
     plan->exec_error = errno;
     _exit(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+/* Wrapper scripts that were written for mpirun read these. */
+static void add_open_mpi_ranks(struct words *environment, int pe)
+{
+    static const char *const names[] = {"RANK", "LOCAL_RANK", "NODE_RANK", "SIZE", "LOCAL_SIZE"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char setting[64];
+        (void)snprintf(setting, sizeof setting, "OMPI_COMM_WORLD_%s=%d", names[i],
+                       strstr(names[i], "RANK") ? pe : pe_count);
+        words_set(environment, setting);
+    }
 }
 
 pid_t spawn_pe(int pe)
@@ -174,6 +192,7 @@ pid_t spawn_pe(int pe)
     words_append(&environment, environ);
     for (size_t i = 0; i < exports->count; i++)
         words_set(&environment, exports->word[i]);
+    add_open_mpi_ranks(&environment, pe);
     server_describe_next(&environment);
 
     int output[2];

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    PEER_TIMEOUT_DEFAULT = 30 /* spml/ucx has the same */
+    PEER_TIMEOUT_DEFAULT = 30 /* spml_ucx_timeout's, which a test compares with this */
 };
 
 static void add_option(struct words *command, const char *name, const char *value)
@@ -138,6 +138,37 @@ static void add_program(struct words *command, const struct program *program, en
     words_append(command, program->argv.word);
 }
 
+static void add_output_options(struct words *command, const struct output_policy *output)
+{
+    if (output->tag)
+        words_add(command, "--tag-output");
+    if (output->timestamp)
+        words_add(command, "--timestamp-output");
+    if (output->merge)
+        words_add(command, "--merge-stderr-to-stdout");
+    if (output->folder) {
+        words_add(command, "--output-filename");
+        words_add(command, "%s%s", output->folder, output->only_files ? ":nocopy" : "");
+    }
+}
+
+static void add_output_list(struct words *command, const struct output_policy *output)
+{
+    struct words items = {0};
+    if (output->tag)
+        words_add(&items, "tag");
+    if (output->timestamp)
+        words_add(&items, "timestamp");
+    if (output->merge)
+        words_add(&items, "merge-stderr-to-stdout");
+    if (output->folder)
+        words_add(&items, "dir=%s%s", output->folder, output->only_files ? ":nocopy" : "");
+    char *list = words_join(&items, ',');
+    add_option(command, "--output", *list ? list : NULL);
+    free(list);
+    words_free(&items);
+}
+
 void translate_for_mpirun(struct words *command, const struct options *options,
                           const struct hosts *hosts, enum dialect dialect)
 {
@@ -148,8 +179,13 @@ void translate_for_mpirun(struct words *command, const struct options *options,
     add_binding(command, options, hosts, dialect);
     if (options->report_bindings)
         words_split(command, prterun ? "--display bind" : "--report-bindings", " ");
-    if (options->tag_output)
-        words_split(command, prterun ? "--output tag" : "--tag-output", " ");
+    /* In Open MPI 5, --output-filename names files and not a folder. */
+    if (prterun || (dialect == DIALECT_MPIRUN && options->output.folder))
+        add_output_list(command, &options->output);
+    else
+        add_output_options(command, &options->output);
+    add_option(command, "--stdin", options->reader < 0 ? "none" : NULL);
+    add_number(command, "--stdin", options->reader);
     add_number(command, "--timeout", timeout_in(options, 1));
     for (size_t i = 0; i < options->parameters.count; i++) {
         const char *setting = options->parameters.word[i];
@@ -188,6 +224,8 @@ const char *translate_srun_obstacle(const struct options *options)
         return "several programs";
     if (options->for_mpirun.count > 0)
         return options->for_mpirun.word[0];
+    if (options->output.timestamp || options->output.merge || options->output.folder)
+        return "these output options";
     if (policy->bind_text && !srun_binding(policy->bind_text))
         return "this --bind-to";
     if (binding_maps_inside_nodes(policy))
@@ -238,9 +276,13 @@ void translate_for_srun(struct words *command, const struct options *options,
         putenv(program->exports.word[i]);
     unsetenv("TESSERA_OSHRUN");
 
-    words_split(command, "--mpi=pmix --kill-on-bad-exit=1 --export=ALL --input=0", " ");
+    words_split(command, "--mpi=pmix --kill-on-bad-exit=1 --export=ALL", " ");
+    if (options->reader < 0)
+        words_add(command, "--input=none");
+    else
+        words_add(command, "--input=%d", options->reader);
     add_srun_placement(command, options);
-    if (options->tag_output)
+    if (options->output.tag)
         words_add(command, "--label");
     add_number(command, "--time", timeout_in(options, 60));
     char *names = words_join(&hosts->names, ',');

@@ -110,6 +110,31 @@ int parse_count(const char *what, const char *text)
     return (int)count;
 }
 
+char *read_text(const char *what, const char *name)
+{
+    enum {
+        LIMIT = 1 << 20
+    };
+    char *text = must(calloc(LIMIT + 2, 1));
+    FILE *file = fopen(name, "re");
+    size_t length = file ? fread(text, 1, LIMIT + 1, file) : 0;
+    if (!file || ferror(file))
+        die(STATUS_USAGE, "cannot read the %s %s: %s.", what, name, strerror(errno));
+    (void)fclose(file);
+    if (length > LIMIT)
+        die(STATUS_USAGE, "the %s %s is larger than the limit, 1 MiB.", what, name);
+    if (strlen(text) != length)
+        die(STATUS_USAGE, "the %s %s is not plain text. If it is UTF-16, save it as UTF-8.", what,
+            name);
+    return text;
+}
+
+char *after_mark(char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return starts_with(text, mark) ? text + strlen(mark) : text;
+}
+
 bool is_executable(const char *path)
 {
     struct stat file;

@@ -43,6 +43,12 @@ bool starts_with_any(const char *text, const char *const *prefixes);
 /* A whole number from 1 to MAX_PES. `what` names it in the error. */
 int parse_count(const char *what, const char *text);
 
+/* A whole text file, for free(). `what` names its kind in errors. */
+char *read_text(const char *what, const char *name);
+
+/* The text without its byte-order mark, if it has one. */
+char *after_mark(char *text);
+
 bool is_executable(const char *path);
 
 unsigned long long random_bits(void);

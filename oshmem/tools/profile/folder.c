@@ -17,11 +17,9 @@ char *tsr_folder_absolute(const char *name)
     return path;
 }
 
-/* Returns the errno of the last step, or of the first that failed for a reason other than EEXIST.
- */
-static int make_parts(const char *folder)
+int tsr_folder_make(const char *folder, const char *inner)
 {
-    char *path = tsr_format("%s/parts/", folder);
+    char *path = tsr_format("%s/%s/", folder, inner);
     int error = 0;
     for (char *slash = path; (!error || error == EEXIST) && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
@@ -45,7 +43,7 @@ bool tsr_folder_claim(const char *folder)
             return false;
         }
     }
-    int error = make_parts(folder);
+    int error = tsr_folder_make(folder, "parts");
     if (error == EEXIST)
         tsr_complain("%s/parts belongs to a job that is running, or to an earlier profile that "
                      "oshmem_profile has not merged. Remove it, or name another folder.",
@@ -64,7 +62,7 @@ bool tsr_folder_save(const char *folder, const tsr_part_t *part)
 {
     char name[32];
     snprintf(name, sizeof name, "parts/%u.part", part->pe);
-    make_parts(folder);
+    tsr_folder_make(folder, "parts");
     return tsr_write_file(folder, name, write_part, part);
 }
 

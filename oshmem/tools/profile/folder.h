@@ -10,6 +10,10 @@
 /* From malloc. */
 char *tsr_folder_absolute(const char *name);
 
+/* Makes folder/inner and its parents, silently. Returns the errno of the last step, or of the first
+ * that failed for a reason other than EEXIST. */
+int tsr_folder_make(const char *folder, const char *inner);
+
 /* Makes the folder if need be, and takes it unless it has a profile or cannot be written. */
 bool tsr_folder_claim(const char *folder);
 
