@@ -30,7 +30,7 @@ TSR_DEPENDENCY([$1], [$2], [$3], [],
 # Libtool splits folder names at spaces, the linker at commas and the loader at colons.
 AC_DEFUN([TSR_CHECK_FOLDERS], [
 AS_CASE([`pwd`], [*\ *],
-    [AC_MSG_ERROR([cannot build in "`pwd`": libtool takes no space in a folder's name. Move the source to a path without one.])])
+    [AC_MSG_ERROR([cannot build in "$PWD": libtool takes no space in a folder's name. Move the source to a path without one.])])
 for tsr_folder in "$prefix" "$exec_prefix" "$bindir" "$libdir" "$includedir" "$sysconfdir" \
     "$datarootdir" "$datadir"; do
     AS_CASE([$tsr_folder], [*[[\ \	,:\;\&\|\<\>\(\)\'\"\`\\\#\*\?]]*],
