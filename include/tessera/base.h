@@ -11,6 +11,7 @@
 #define TSR_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TSR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define TSR_CACHE_LINE 64
+#define TSR_HUGE_PAGE (2 << 20)
 
 /* Prints "tessera: PE n: where: message" and ends the job with status 1. `where` is a routine or
  * a component, or NULL. The message gives the value at fault; after a newline, the remedy. */

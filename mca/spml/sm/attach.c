@@ -1,4 +1,4 @@
-/* Passes the segments' files around a node and maps them.
+/* Passes the segments' files around a node.
  *
  * Each PE sends its files to the leader, which sends everyone's to each. They go over an abstract
  * Unix socket, which leaves no file behind and, unlike /proc/PID/fd, works for processes that are
@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -17,36 +16,24 @@
 #define KEY "spml.sm.socket"
 
 enum {
-    FILES_MAX = 2,
     BATCH = 32
 };
 
 typedef struct member {
     int pe;
     int file_count;
-    int files[FILES_MAX]; /* descriptors of the process that holds this record */
+    int files[TSR_SM_FILES_MAX]; /* descriptors of the process that holds this record */
     uint64_t executable;
     tsr_symm_t inbox;
-    struct {
-        int file; /* index, or -1 */
-        size_t offset;
-        size_t size;
-    } segments[TSR_SEGMENTS_MAX];
+    tsr_sm_extent_t segments[TSR_SEGMENTS_MAX];
 } member_t;
 
 typedef union control {
     struct cmsghdr header;
-    char space[CMSG_SPACE(sizeof(int) * BATCH * FILES_MAX)];
+    char space[CMSG_SPACE(sizeof(int) * BATCH * TSR_SM_FILES_MAX)];
 } control_t;
 
-typedef struct mapping {
-    void *base;
-    size_t size;
-} mapping_t;
-
 static int listener = -1;
-static mapping_t *mappings;
-static size_t mapping_count;
 
 static void require(bool success, const char *action)
 {
@@ -158,7 +145,7 @@ static void describe_self(member_t *self, const void *inbox)
         int file = 0;
         while (file < self->file_count && self->files[file] != segment->fd)
             file++;
-        if (file == FILES_MAX)
+        if (file == TSR_SM_FILES_MAX)
             continue;
         if (file == self->file_count)
             self->files[self->file_count++] = segment->fd;
@@ -171,24 +158,15 @@ static void describe_self(member_t *self, const void *inbox)
 /* Maps what a member offers, and closes its files. */
 static void map_member(const member_t *member, void **inboxes)
 {
-    const bool same_program = member->executable == tsr_executable_id();
-    const tsr_segment_t *segment;
-    for (int i = 0; (segment = tsr_segment(i)) && (same_program || i < TSR_SEGMENT_STATIC); i++) {
-        if (member->segments[i].file < 0 || segment->mapped[member->pe])
-            continue;
-        /* The heap ends up as small as the smallest reservation. */
-        const size_t size = tsr_min(segment->size, member->segments[i].size);
-        void *const base =
-            mmap(NULL, size, segment->read_only ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED,
-                 member->files[member->segments[i].file], (off_t)member->segments[i].offset);
-        require(base != MAP_FAILED, "map another PE's memory");
-        madvise(base, size, MADV_DONTDUMP);
-        segment->mapped[member->pe] = base;
-        mappings[mapping_count++] = (mapping_t){base, size};
+    const int shared =
+        member->executable == tsr_executable_id() ? TSR_SEGMENTS_MAX : TSR_SEGMENT_STATIC;
+    for (int file = 0; file < member->file_count; file++) {
+        if (member->pe != tsr_job()->pe)
+            require(tsr_sm_map(member->pe, member->files[file], file, member->segments, shared),
+                    "map another PE's memory");
+        close(member->files[file]);
     }
     inboxes[member->pe] = tsr_symm_ptr(member->inbox, member->pe);
-    for (int i = 0; i < member->file_count; i++)
-        close(member->files[i]);
 }
 
 static void lead(int count, const member_t *self, void **inboxes)
@@ -247,9 +225,9 @@ void tsr_sm_attach(const tsr_sm_domain_t *domain, void *own_inbox, void **inboxe
     inboxes[tsr_job()->pe] = own_inbox;
     if (domain->count == 1)
         return;
-    mappings = tsr_calloc((size_t)domain->count * TSR_SEGMENTS_MAX, sizeof *mappings);
     member_t self;
     describe_self(&self, own_inbox);
+    tsr_sm_maps_begin(domain->count - 1, self.segments);
 
     /* For a moment the leader holds three descriptors for each PE. */
     struct rlimit before;
@@ -260,13 +238,5 @@ void tsr_sm_attach(const tsr_sm_domain_t *domain, void *own_inbox, void **inboxe
     else
         follow(domain, &self, inboxes);
     setrlimit(RLIMIT_NOFILE, &before);
-}
-
-void tsr_sm_detach(void)
-{
-    for (size_t i = 0; i < mapping_count; i++)
-        munmap(mappings[i].base, mappings[i].size);
-    free(mappings);
-    mappings = NULL;
-    mapping_count = 0;
+    tsr_sm_maps_end();
 }

@@ -59,7 +59,7 @@ static void attach(void)
 static void close_component(void)
 {
     tsr_sm_inbox_close();
-    tsr_sm_detach();
+    tsr_sm_unmap();
 }
 
 const tsr_spml_t tsr_sm_table = {
