@@ -4,7 +4,8 @@
  * and keep its status. A cut link closes nothing, so a peer that has been silent for half of the
  * time-out is pinged, and its progress thread answers. Time is counted in rounds, so that a job
  * which is suspended as a whole carries on. Each PE also watches the next one, so a cut is seen on
- * both of its sides whatever the program does. */
+ * both of its sides whatever the program does. Of the other silent peers only so many are pinged in
+ * a round, in rotation, or a large job that has been all to all would do little else. */
 #include "private.h"
 
 #include <event2/event.h>
@@ -14,6 +15,7 @@
 
 enum {
     ROUNDS = 4,
+    SUSPECTS_MAX = 256, /* new ones in a round */
     GRACE_MICROSECONDS = 500000,
     EXIT_GRACE_SECONDS = 5,
     ABORT_SECONDS = 3
@@ -27,6 +29,7 @@ static atomic_uchar *peers;
 static atomic_int exited; /* a peer that has said that it exits, or -1 */
 static atomic_int lost;   /* the first peer whose link broke, or -1 */
 static atomic_int lost_status;
+static int last_suspect;
 static int alarm_fd = -1;
 static struct event *round_timer;
 static struct event *alarm_event;
@@ -98,9 +101,19 @@ static void on_round(evutil_socket_t fd, short what, void *unused)
     (void)what;
     (void)unused;
     tsr_ucx_worker_t *const worker = tsr_ucx.workers[0];
-    for (int pe = 0; pe < tsr_ucx.job->npes; pe++) {
+    const int npes = tsr_ucx.job->npes;
+    const int first = last_suspect + 1;
+    int suspects = 0;
+    for (int step = 0; step < npes; step++) {
+        const int pe = (first + step) % npes;
         if (peers[pe] == STRANGER || pe == tsr_ucx.job->pe)
             continue;
+        if (peers[pe] == HEARD + 1 && pe != (tsr_ucx.job->pe + 1) % npes) {
+            if (suspects == SUSPECTS_MAX)
+                continue;
+            suspects++;
+            last_suspect = pe;
+        }
         const int silent_rounds = peers[pe]++ - HEARD;
         if (silent_rounds == ROUNDS - 1)
             tsr_fatal(
@@ -152,6 +165,7 @@ void tsr_ucx_liveness_start(void)
     peers[next] = HEARD;
     for (int i = 0; i < tsr_ucx.job->local_count; i++)
         peers[tsr_ucx.job->local_pes[i]] = STRANGER;
+    last_suspect = next;
     exited = -1;
     lost = -1;
     alarm_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

@@ -24,8 +24,6 @@ tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx)
         pthread_mutex_init(&routes->lock, NULL);
         pthread_mutex_init(&routes->quiet_lock, NULL);
         routes->marked = tsr_calloc(marks, sizeof *routes->marked);
-        routes->list = tsr_calloc(marks, sizeof *routes->list);
-        routes->flushing = tsr_calloc(marks, sizeof *routes->flushing);
         atomic_store_explicit(&ctx->routes, routes, memory_order_release);
     }
     pthread_mutex_unlock(&making);
@@ -51,6 +49,18 @@ void *tsr_ctx_transport(tsr_ctx_t *ctx, int transport)
     return state;
 }
 
+/* The lists grow with the peers in use, since a job may have many PEs and a PE many contexts. */
+static void append(tsr_marks_t *marks, int index)
+{
+    if (marks->count == marks->capacity) {
+        marks->capacity = 2 * marks->capacity + 8;
+        marks->list = reallocarray(marks->list, (size_t)marks->capacity, sizeof *marks->list);
+        if (!marks->list)
+            tsr_fatal("spml", "out of memory.");
+    }
+    marks->list[marks->count++] = index;
+}
+
 static void mark(tsr_ctx_t *ctx, int index)
 {
     tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
@@ -59,7 +69,7 @@ static void mark(tsr_ctx_t *ctx, int index)
         return;
     pthread_mutex_lock(&routes->lock);
     if (!atomic_load_explicit(&routes->marked[index], memory_order_relaxed)) {
-        routes->list[routes->listed++] = index;
+        append(&routes->listed, index);
         atomic_fetch_add(&ctx->dirty, 1);
         atomic_store_explicit(&routes->marked[index], true, memory_order_release);
     }
@@ -130,18 +140,17 @@ void tsr_spml_quiet_slow(tsr_ctx_t *ctx)
     pthread_mutex_lock(&routes->quiet_lock);
 
     pthread_mutex_lock(&routes->lock);
-    int *const marks = routes->list;
-    const int count = routes->listed;
-    routes->list = routes->flushing;
-    routes->listed = 0;
+    const tsr_marks_t marks = routes->listed;
+    routes->listed = routes->flushing;
+    routes->listed.count = 0;
     routes->flushing = marks;
-    for (int i = 0; i < count; i++)
-        atomic_store_explicit(&routes->marked[marks[i]], false, memory_order_relaxed);
+    for (int i = 0; i < marks.count; i++)
+        atomic_store_explicit(&routes->marked[marks.list[i]], false, memory_order_relaxed);
     pthread_mutex_unlock(&routes->lock);
 
-    flush(ctx, marks, count);
+    flush(ctx, marks.list, marks.count);
     /* Pairs with the acquire in tsr_spml_quiet. */
-    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)count, memory_order_release);
+    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)marks.count, memory_order_release);
     pthread_mutex_unlock(&routes->quiet_lock);
 }
 
@@ -172,8 +181,8 @@ void tsr_spml_release(tsr_ctx_t *ctx)
     pthread_mutex_destroy(&routes->lock);
     pthread_mutex_destroy(&routes->quiet_lock);
     free(routes->marked);
-    free(routes->list);
-    free(routes->flushing);
+    free(routes->listed.list);
+    free(routes->flushing.list);
     free(routes);
 }
 

@@ -16,17 +16,22 @@ typedef struct tsr_spml_base {
 
 extern tsr_spml_base_t tsr_spml_base;
 
+typedef struct tsr_marks {
+    int *list;
+    int count;
+    int capacity;
+} tsr_marks_t;
+
 /* A mark stands for unfinished work: one for each PE's active messages, then one for each
  * transport's device. */
 typedef struct tsr_ctx_routes {
     pthread_mutex_t lock; /* guards the list, and the making of transports */
     _Atomic(void *) transports[TSR_SPML_MAX];
     atomic_bool *marked;
-    int *list;
-    int listed;
+    tsr_marks_t listed;
 
     pthread_mutex_t quiet_lock; /* guards `flushing`, and is held until its marks are complete */
-    int *flushing;
+    tsr_marks_t flushing;
 
     atomic_size_t requested; /* bytes of gets that have not arrived */
 } tsr_ctx_routes_t;
