@@ -134,8 +134,6 @@ void tsr_crash_catch(void)
             sigaction(fatal[i].number, &action, NULL);
     }
     catching = true;
-    /* The first backtrace loads the unwinder, which a damaged heap would prevent. */
-    backtrace(stack.frames, 1);
     tsr_crash_adopt();
 }
 

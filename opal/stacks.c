@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -12,6 +11,7 @@
 #include <string.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 enum {
     PATIENCE_MS = 1500
@@ -30,10 +30,23 @@ static struct {
     uintptr_t end; /* and the address after its instruction, or 0 */
 } probe;
 
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *argument)
+{
+    tsr_stack_t *const stack = argument;
+    void *const address = (void *)_Unwind_GetIP(context);
+    if (!address || stack->depth == sizeof stack->frames / sizeof *stack->frames)
+        return _URC_END_OF_STACK;
+    stack->frames[stack->depth++] = address;
+    return _URC_NO_REASON;
+}
+
+/* The compiler's unwinder is linked in. The C library's backtrace would have to load it, which a
+ * handler must not, and loading it ahead costs every PE time and memory. */
 void tsr_stack_interrupted(tsr_stack_t *stack, const void *handler_return)
 {
-    const size_t depth =
-        (size_t)backtrace(stack->frames, sizeof stack->frames / sizeof *stack->frames);
+    stack->depth = 0;
+    _Unwind_Backtrace(note_frame, stack);
+    const size_t depth = stack->depth;
     size_t first = 0;
     for (size_t i = 0; i < depth && !first; i++)
         if (stack->frames[i] == handler_return)
@@ -149,7 +162,6 @@ bool tsr_stack_of(pid_t thread, tsr_stack_t *stack, void (*also)(void))
     if (sigaction(TSR_PROBE_SIGNAL, NULL, &before) != 0 ||
         (before.sa_handler != SIG_DFL && before.sa_handler != SIG_IGN))
         return false;
-    backtrace(stack->frames, 1); /* the first call loads the unwinder, which a handler must not */
     sigaction(TSR_PROBE_SIGNAL,
               &(struct sigaction){.sa_sigaction = on_probe, .sa_flags = SA_SIGINFO | SA_RESTART},
               NULL);

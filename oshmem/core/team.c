@@ -40,7 +40,7 @@ tsr_group_t *tsr_world;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static team_t *teams;
 static size_t capacity;
-static size_t used; /* entries past this have never been */
+static atomic_size_t used; /* entries past this have never been, and are not initialised */
 static team_t *free_teams;
 static _Atomic uint64_t serial;
 
@@ -48,7 +48,8 @@ void tsr_teams_start(void)
 {
     const tsr_job_t *const job = &tsr_state.job;
     capacity = PREDEFINED + (size_t)tsr_settings.max_teams;
-    teams = tsr_calloc(capacity, sizeof *teams);
+    teams = tsr_malloc(capacity * sizeof *teams);
+    teams[WORLD] = teams[SHARED] = (team_t){0};
     used = PREDEFINED;
 
     int *const mapped = tsr_calloc((size_t)job->local_count, sizeof *mapped);
@@ -93,7 +94,7 @@ static team_t *find(const char *routine, shmem_team_t handle)
         tsr_fatal(routine,
                   "the team is SHMEM_TEAM_INVALID.\nOnly a team's members may make the call.");
     const size_t offset = (uintptr_t)handle - (uintptr_t)teams;
-    if (offset / sizeof *teams >= capacity || offset % sizeof *teams || !((team_t *)handle)->group)
+    if (offset / sizeof *teams >= used || offset % sizeof *teams || !((team_t *)handle)->group)
         tsr_fatal(routine, "%p is not a live team.\nIt was destroyed, or never made.",
                   (void *)handle);
     return (team_t *)handle;
@@ -115,10 +116,13 @@ static team_t *reserve(void)
 {
     pthread_mutex_lock(&lock);
     team_t *team = free_teams;
-    if (team)
+    if (team) {
         free_teams = team->next_free;
-    else if (used < capacity)
-        team = &teams[used++];
+    } else if (used < capacity) {
+        team = &teams[used];
+        *team = (team_t){0};
+        used++;
+    }
     pthread_mutex_unlock(&lock);
     return team;
 }
