@@ -66,22 +66,18 @@ tsr_group_t *tsr_active_set(const char *routine, const tsr_members_t *set, bool 
 {
     tsr_require_running(routine);
     check_bounds(routine, set);
-    char *own;
-    if (TSR_LIKELY(
-            !by_psync && set->size == tsr_state.job.npes &&
-            tsr_translate(set->psync, sizeof *set->psync, tsr_state.job.pe, tsr_state.npes, &own)))
+    if (!idle && set->size > 1)
+        tsr_check_symmetric(routine, "pSync", set->psync, sizeof *set->psync, TSR_READ);
+    if (TSR_LIKELY(!by_psync && set->size == tsr_state.job.npes))
         return tsr_world;
 
     tsr_symm_t psync = 0;
-    if (!tsr_symm_find(set->psync, sizeof *set->psync, &psync) && !idle && set->size > 1)
-        tsr_symm_check(routine, "pSync", set->psync, sizeof *set->psync, TSR_WRITE);
-    if (!by_psync && set->size == tsr_state.job.npes)
-        return tsr_world;
-
+    if (by_psync)
+        tsr_symm_find(set->psync, sizeof *set->psync, &psync);
     const unsigned log_stride = set->size > 1 ? (unsigned)set->log_stride : 0;
     const tsr_group_key_t key = {UINT64_C(1) << 63 | (uint64_t)log_stride << 2 * FIELD_BITS |
                                      (uint64_t)set->start << FIELD_BITS | (uint64_t)set->size,
-                                 by_psync ? psync : 0};
+                                 psync};
     _Atomic(entry_t *) *const bucket = &buckets[tsr_key_hash(key, 0, BUCKET_BITS)];
     /* Pairs with the exchange in `add`. */
     for (const entry_t *entry = atomic_load_explicit(bucket, memory_order_acquire); entry;

@@ -72,6 +72,16 @@ TSR_INLINE bool tsr_translate(const void *address, size_t bytes, int pe, unsigne
     return true;
 }
 
+/* tsr_symm_check, for an extent of this PE's whose place is not needed. */
+TSR_INLINE void tsr_check_symmetric(const char *routine, const char *argument, const void *address,
+                                    size_t bytes, tsr_access_t access)
+{
+    size_t offset;
+    if (bytes && !tsr_reaches(TSR_SEGMENT_HEAP, address, bytes, &offset) &&
+        !tsr_reaches(TSR_SEGMENT_STATIC, address, bytes, &offset))
+        tsr_symm_check(routine, argument, address, bytes, access);
+}
+
 /* count * width, or SIZE_MAX, which no segment holds. */
 TSR_INLINE size_t tsr_bytes(size_t count, size_t width)
 {
