@@ -16,7 +16,9 @@
 static const char *obstacle = "oshmem_remap_static is off";
 static int file = -1;
 static struct stat file_identity;
-static size_t offsets[TSR_REGIONS_MAX + 1]; /* a region's part ends where the next one's begins */
+static size_t file_size;
+static size_t offsets[TSR_REGIONS_MAX];
+static size_t sizes[TSR_REGIONS_MAX]; /* 0 for a region that is not writable */
 
 /* Between the handlers of one fork. */
 static _Thread_local char *snapshot;
@@ -79,8 +81,7 @@ static void before_fork(void)
         return;
     const int saved_errno = errno;
     const tsr_executable_t *const program = tsr_executable();
-    const size_t total = offsets[program->count];
-    snapshot = mmap(NULL, total, PROT_READ | PROT_WRITE,
+    snapshot = mmap(NULL, file_size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (snapshot != MAP_FAILED && file_is_open()) {
         for (off_t end = 0, start; (start = lseek(file, end, SEEK_DATA)) >= 0;) {
@@ -89,8 +90,7 @@ static void before_fork(void)
         }
     } else if (snapshot != MAP_FAILED) {
         for (int i = 0; i < program->count; i++)
-            copy_words(snapshot + offsets[i], program->regions[i].base,
-                       offsets[i + 1] - offsets[i]);
+            copy_words(snapshot + offsets[i], program->regions[i].base, sizes[i]);
     }
     errno = saved_errno;
 }
@@ -98,7 +98,7 @@ static void before_fork(void)
 static void after_fork_in_parent(void)
 {
     if (!obstacle && snapshot != MAP_FAILED)
-        munmap(snapshot, offsets[tsr_executable()->count]);
+        munmap(snapshot, file_size);
 }
 
 static void after_fork_in_child(void)
@@ -107,7 +107,7 @@ static void after_fork_in_child(void)
         return;
     const tsr_executable_t *const program = tsr_executable();
     for (int i = 0; i < program->count; i++) {
-        const size_t size = offsets[i + 1] - offsets[i];
+        const size_t size = sizes[i];
         if (size && (snapshot == MAP_FAILED ||
                      mremap(snapshot + offsets[i], size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
                             program->regions[i].base) == MAP_FAILED)) {
@@ -147,11 +147,15 @@ void tsr_remap(void)
     const tsr_executable_t *const program = tsr_executable();
     for (int i = 0; i < program->count; i++) {
         const tsr_region_t *const region = &program->regions[i];
-        offsets[i + 1] = offsets[i];
         if (region->kind == TSR_REGION_WRITABLE)
-            offsets[i + 1] += tsr_round_up(region->size, (size_t)getpagesize());
+            sizes[i] = tsr_round_up(region->size, (size_t)getpagesize());
+        /* A huge page must be aligned both in the file and in memory. */
+        if (sizes[i] >= TSR_HUGE_PAGE)
+            file_size += ((uintptr_t)region->base - file_size) % TSR_HUGE_PAGE;
+        offsets[i] = file_size;
+        file_size += sizes[i];
     }
-    file = tsr_file_create("tessera-static", offsets[program->count]);
+    file = tsr_file_create("tessera-static", file_size);
     if (file < 0 || fstat(file, &file_identity) != 0) {
         obstacle = "no file of its size could be made";
         return;
@@ -160,7 +164,7 @@ void tsr_remap(void)
     const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     for (int i = 0; i < program->count; i++) {
         const tsr_region_t *const region = &program->regions[i];
-        const size_t size = offsets[i + 1] - offsets[i];
+        const size_t size = sizes[i];
         if (size && (!copy_region(region, offsets[i], size, page_map) ||
                      mmap(region->base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
                           (off_t)offsets[i]) == MAP_FAILED))

@@ -23,6 +23,12 @@ static const tsr_param_t params[] = {
      .initial = "true",
      .help = "Share global and static variables with the node's other PEs; if not, they are "
              "reached by messages, far more slowly"},
+    {.name = "huge_pages",
+     .type = TSR_PARAM_BOOL,
+     .value = &tsr_settings.huge_pages,
+     .initial = "true",
+     .help = "Turn the symmetric memory that the program fills, and a little beyond, into huge "
+             "pages"},
     {.name = "crash_report",
      .type = TSR_PARAM_BOOL,
      .value = &tsr_settings.crash_report,

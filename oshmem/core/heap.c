@@ -1,8 +1,10 @@
 #include "oshmem/core/heap.h"
 
 #include "mca/memheap/base/base.h"
+#include "opal/huge.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/context.h"
+#include "oshmem/core/frameworks.h"
 #include "oshmem/core/segment.h"
 
 #include <stdlib.h>
@@ -11,14 +13,14 @@
 #include <unistd.h>
 
 enum {
-    DUMP_STEP = 2 << 20,
     SPARSE_FROM = 256 << 20, /* blocks this large get their zeros, and give back their memory, by
                                 holes in the file; smaller ones are cheaper to keep mapped */
 };
 
 /* These calls are collectives on the world, so one thread at a time makes them. */
 static void *allocator;
-static size_t dumped; /* core dumps hold the heap up to here */
+static size_t reached; /* no block has gone further, so core dumps end here */
+static tsr_huge_area_t *pages;
 
 /* A block that was freed with no barrier is the allocator's at once, so offsets depend only on the
  * order of the calls. But slower PEs may still be using it, so the library does not clear or punch
@@ -37,7 +39,9 @@ static const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
 void tsr_heap_start(size_t capacity)
 {
     allocator = tsr_memheap->create(capacity);
-    dumped = 0;
+    reached = 0;
+    pages =
+        tsr_settings.huge_pages ? tsr_huge_add(heap->base, capacity, heap->fd, heap->offset) : NULL;
 }
 
 /* Keeps the holes that are still worth punching after [start, end) is taken out of them. */
@@ -76,10 +80,13 @@ static void barrier(const char *routine)
 
 static void *use(size_t offset, size_t size)
 {
-    if (offset + size > dumped) {
-        dumped = tsr_min(tsr_round_up(offset + size, DUMP_STEP), heap->size);
-        madvise(heap->base, dumped, MADV_DODUMP);
+    const bool further = offset + size > reached;
+    if (further) {
+        reached = tsr_min(tsr_round_up(offset + size, TSR_HUGE_PAGE), heap->size);
+        madvise(heap->base, reached, MADV_DODUMP);
     }
+    if (further || size >= SPARSE_FROM)
+        tsr_huge_expect(pages, heap->base + reached);
     return heap->base + offset;
 }
 
@@ -101,7 +108,9 @@ static bool punch(char *block, size_t size)
     const size_t tail = (size - head) % page;
     memset(block, 0, head);
     memset(block + size - tail, 0, tail);
-    return madvise(block + head, size - head - tail, MADV_REMOVE) == 0;
+    const bool punched = madvise(block + head, size - head - tail, MADV_REMOVE) == 0;
+    tsr_huge_emptied(pages, block, size);
+    return punched;
 }
 
 static void give_back(char *block, size_t size)

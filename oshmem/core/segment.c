@@ -4,6 +4,7 @@
 #include "oshmem/core/segment.h"
 
 #include "opal/elf.h"
+#include "opal/huge.h"
 #include "opal/mapping.h"
 #include "opal/remap.h"
 #include "oshmem/core/frameworks.h"
@@ -19,7 +20,7 @@
 #define PROGRAM_KEY "program"
 
 enum {
-    HUGE_PAGE = 2 << 20,
+    HUGE_PAGE = TSR_HUGE_PAGE,
     ALIGNMENT_MAX = 1 << 30
 };
 enum {
@@ -111,6 +112,9 @@ void tsr_segments_create(size_t heap_size)
         int file = -1;
         if (region->kind == TSR_REGION_WRITABLE) {
             file = tsr_remap_file(i, &offset);
+            if (tsr_settings.huge_pages)
+                tsr_huge_expect(tsr_huge_add(region->base, region->size, file, offset),
+                                region->base + region->size);
         } else if (region->kind == TSR_REGION_RELOCATED) {
             /* It never changes again, so the peers can read a copy. */
             file = fd;
@@ -138,6 +142,7 @@ void tsr_segments_settle(size_t heap_size)
 void tsr_segments_destroy(void)
 {
     const tsr_segment_t *const segments = tsr_state.segments;
+    tsr_huge_stop();
     munmap(segments[TSR_SEGMENT_HEAP].base, heap_reserved);
     munmap(segments[TSR_SEGMENT_WORK].base, segments[TSR_SEGMENT_WORK].size);
     close(segments[TSR_SEGMENT_HEAP].fd);
