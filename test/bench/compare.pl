@@ -7,7 +7,8 @@ use File::Temp qw(tempdir);
 use FindBin qw($RealBin);
 use Getopt::Long;
 use List::Util qw(any pairs pairkeys shuffle uniq);
-use Time::HiRes qw(clock_gettime CLOCK_MONOTONIC);
+use lib $RealBin;
+use Bench qw(median number run_job);
 
 my $usage = <<'END';
 Usage: test/bench/compare.pl [OPTIONS]
@@ -100,15 +101,9 @@ sub run {
     delete $ENV{UCX_TLS} unless $suite->{tls};
     my @launch = $launcher{$library}
       ? (@{ $launcher{$library} }, @{ $suite->{$library} // [] }, '-n', $pes) : ();
-    my @command = (@launch, "$work/$library", @arguments);
-    my $start = clock_gettime(CLOCK_MONOTONIC);
-    open my $job, '-|', 'timeout', '--foreground', '-k', 5, $option{timeout}, @command
-      or die "compare.pl: cannot run timeout: $!\n";
-    my $output = join '', <$job>;
-    return ($output, 1e9 * (clock_gettime(CLOCK_MONOTONIC) - $start)) if close $job;
-    warn "compare.pl: ", $? >> 8 == 124 ? 'timed out' : 'failed', ": @command\n$output";
-    $failed = 1;
-    return;
+    my @result = run_job($option{timeout}, @launch, "$work/$library", @arguments);
+    $failed = 1 unless @result;
+    return @result;
 }
 
 # One run of a library: row => nanoseconds.
@@ -129,17 +124,6 @@ sub measure {
     }
     $failed = 1 if any { !$time{$_} } @rows;
     return %time;
-}
-
-sub median {
-    my @sorted = sort { $a <=> $b } @{ $_[0] // return undef };
-    return ($sorted[ $#sorted / 2 ] + $sorted[ @sorted / 2 ]) / 2;
-}
-
-sub number {
-    my $value = shift // return '';
-    return sprintf '%.1f', $value if $value < 100;
-    return sprintf('%.0f', $value) =~ s/(?<=\d)(?=(\d{3})+$)/,/gr;
 }
 
 sub table_line {
