@@ -93,6 +93,8 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
         tsr_remap();
     if (tsr_settings.crash_report)
         tsr_crash_catch();
+    if (tsr_launcher_present())
+        tsr_status_listen();
     /* A launcher reads through a pipe, for which stdio would hold lines back until too late. */
     if (tsr_launcher_present() && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
         setvbuf(stdout, NULL, _IOLBF, 0);

@@ -168,9 +168,22 @@ static void on_request(int number)
 {
     (void)number;
     const int error = errno;
-    if (getpid() == owner)
+    static const char early[] = "tessera: a PE is running, and has not called shmem_init\n";
+    if (!owner)
+        (void)!write(STDERR_FILENO, early, sizeof early - 1);
+    else if (getpid() == owner)
         tgkill(owner, reporter, TSR_PROBE_SIGNAL);
     errno = error;
+}
+
+/* Other launchers pass SIGUSR1 on. */
+void tsr_status_listen(void)
+{
+    struct sigaction before;
+    if (!getenv("TESSERA_OSHRUN") && sigaction(SIGUSR1, NULL, &before) == 0 &&
+        before.sa_handler == SIG_DFL)
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_request, .sa_flags = SA_RESTART},
+                  NULL);
 }
 
 void tsr_status_start(void)
@@ -183,11 +196,5 @@ void tsr_status_start(void)
     while (sem_wait(&started) != 0)
         continue;
     tsr_launcher_set_reporter(reporter);
-
-    /* Other launchers pass SIGUSR1 on. */
-    struct sigaction before;
-    if (!getenv("TESSERA_OSHRUN") && sigaction(SIGUSR1, NULL, &before) == 0 &&
-        before.sa_handler == SIG_DFL)
-        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_request, .sa_flags = SA_RESTART},
-                  NULL);
+    tsr_status_listen();
 }

@@ -2,6 +2,9 @@
 #ifndef OSHMEM_CORE_STATUS_H
 #define OSHMEM_CORE_STATUS_H
 
+/* From now on, a request for the status does not kill the process. */
+void tsr_status_listen(void);
+
 /* Once for the process, before it joins the launcher. */
 void tsr_status_start(void);
 
