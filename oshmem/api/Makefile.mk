@@ -35,6 +35,8 @@ $(api_tests): $(api_model) oshmem/api/generator/Tests.pm
 $(api_links): $(api_model) $(api_manual)
 	@rm -rf $(@D)
 	$(api_generate) Manual $@ $(api_description)
+# The folder is distributed, and a parallel make has to know where it comes from.
+oshmem/api/man3: $(api_links) ;
 
 include_HEADERS = include/shmem.h include/shmemx.h include/pshmem.h include/pshmemx.h
 mppdir = $(includedir)/mpp
