@@ -1,13 +1,26 @@
-/* Stands in for tsr_job in a build of scoll/hier, to deal the PEs out to nodes of unequal size in
- * no order, as a launcher's rank file can. */
+/* Stands in for the library in a build of scoll/hier, to place the PEs on nodes as a launcher's
+ * rank file can. Digit n of $DOMAINS is PE n's domain. */
 #undef tsr_job
+#undef tsr_symm_ptr
+#include <stdlib.h>
 #include <tessera/job.h>
+
+static int domain_of(int pe)
+{
+    const char *const domains = getenv("DOMAINS");
+    return domains ? domains[pe] - '0' : 0;
+}
 
 const tsr_job_t *scattered_job(void)
 {
-    static const int domains[] = {0, 1, 0, 3, 1, 0, 0};
     static tsr_job_t job;
     job = *tsr_job();
-    job.domain = domains[job.pe];
+    job.domain = domain_of(job.pe);
     return &job;
+}
+
+void *scattered_ptr(tsr_symm_t place, int pe)
+{
+    const int own = tsr_job()->pe;
+    return domain_of(pe) == domain_of(own) ? tsr_symm_ptr(place, own) : NULL;
 }

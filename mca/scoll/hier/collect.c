@@ -32,7 +32,7 @@ static void trade(const tsr_group_t *group, const tsr_hier_t *hier, const tsr_co
     size_t *cursors = sizes + nodes;
     size_t widest = 0;
     for (int rank = 0; rank < group->size; rank++) {
-        size_t *size = &sizes[hier->members[rank].node];
+        size_t *size = &sizes[tsr_hier_member(hier, rank).node];
         *size += length_of(blocks, rank);
         widest = tsr_max(widest, *size);
     }
@@ -51,7 +51,7 @@ static void trade(const tsr_group_t *group, const tsr_hier_t *hier, const tsr_co
 
     char *end = call->dest;
     for (int rank = 0; rank < group->size; rank++) {
-        size_t *cursor = &cursors[hier->members[rank].node];
+        size_t *cursor = &cursors[tsr_hier_member(hier, rank).node];
         const size_t length = length_of(blocks, rank);
         memcpy(end, bundles + *cursor, length);
         *cursor += length;

@@ -1,4 +1,4 @@
-/* scoll/hier's parameters, and how a group is divided into nodes. */
+/* scoll/hier's parameters, and a group's subgroups. */
 #include "hier.h"
 
 #include <stdlib.h>
@@ -10,42 +10,20 @@ enum {
 
 static size_t fcollect_limit;
 
-/* Numbers the nodes in the order of their first members. */
-static void divide(tsr_group_t *group, tsr_hier_t *hier)
-{
-    const size_t size = (size_t)group->size;
-    int *domains = tsr_calloc(size, sizeof *domains);
-    const tsr_coll_t ask =
-        tsr_hier_private_fcollect("scoll/hier", domains, &tsr_job()->domain, sizeof *domains);
-    tsr_scoll_run(group, &ask);
-
-    /* By domain, which is a world PE: the place of its next member. */
-    tsr_hier_member_t *next = tsr_calloc((size_t)tsr_job()->npes, sizeof *next);
-    for (size_t rank = 0; rank < size; rank++) {
-        tsr_hier_member_t *place = &next[domains[rank]];
-        if (place->local == 0)
-            place->node = hier->node_count++;
-        hier->members[rank] = *place;
-        place->local++;
-    }
-    free(next);
-    free(domains);
-}
-
 static void make_subgroups(const tsr_group_t *group, tsr_hier_t *hier)
 {
-    const tsr_hier_member_t own = hier->members[group->rank];
+    const tsr_hier_member_t own = tsr_hier_member(hier, group->rank);
     int *ranks = tsr_calloc((size_t)group->size, sizeof *ranks);
     int count = 0;
     for (int rank = 0; rank < group->size; rank++)
-        if (hier->members[rank].node == own.node)
+        if (tsr_hier_member(hier, rank).node == own.node)
             ranks[count++] = rank;
     hier->node = tsr_group_subset(group, TAG_NODE, ranks, count);
 
     if (own.local == 0) {
         for (int rank = 0; rank < group->size; rank++)
-            if (hier->members[rank].local == 0)
-                ranks[hier->members[rank].node] = rank;
+            if (tsr_hier_member(hier, rank).local == 0)
+                ranks[tsr_hier_member(hier, rank).node] = rank;
         hier->leaders = tsr_group_subset(group, TAG_LEADERS, ranks, hier->node_count);
     }
     free(ranks);
@@ -57,9 +35,10 @@ static bool enable(tsr_group_t *group, void **state)
     if (group->shared || group->size < 3)
         return false;
 
-    tsr_hier_t *hier = tsr_calloc(1, sizeof *hier + (size_t)group->size * sizeof hier->members[0]);
-    divide(group, hier);
+    tsr_hier_t *hier = tsr_calloc(1, sizeof *hier);
+    tsr_hier_divide(group, hier);
     if (hier->node_count == 1 || hier->node_count == group->size) {
+        free(hier->members);
         free(hier);
         return false;
     }
@@ -76,6 +55,7 @@ static void disable(tsr_group_t *group, void *state)
     if (hier->leaders)
         tsr_group_free(hier->leaders);
     tsr_group_free(hier->node);
+    free(hier->members);
     free(hier);
 }
 

@@ -13,13 +13,33 @@ typedef struct tsr_hier_member {
     int local; /* its rank in that node */
 } tsr_hier_member_t;
 
+/* Ranks go to `nodes` nodes in turn, `block` at a time. */
+typedef struct tsr_hier_deal {
+    int block;
+    int nodes;
+} tsr_hier_deal_t;
+
 typedef struct tsr_hier {
     tsr_group_t *node;
     tsr_group_t *leaders; /* NULL unless this member is one */
     int node_count;
     size_t fcollect_limit;
-    tsr_hier_member_t members[]; /* by rank */
+    tsr_hier_deal_t deal;
+    tsr_hier_member_t *members; /* by rank, or NULL if the deal holds */
 } tsr_hier_t;
+
+/* Collective. Sets the last two, and node_count. */
+void tsr_hier_divide(tsr_group_t *group, tsr_hier_t *hier);
+
+static inline tsr_hier_member_t tsr_hier_member(const tsr_hier_t *hier, int rank)
+{
+    if (hier->members)
+        return hier->members[rank];
+    const int block = rank / hier->deal.block;
+    return (tsr_hier_member_t){block % hier->deal.nodes,
+                               block / hier->deal.nodes * hier->deal.block +
+                                   rank % hier->deal.block};
+}
 
 tsr_coll_fn_t tsr_hier_sync, tsr_hier_broadcast, tsr_hier_reduce, tsr_hier_collect,
     tsr_hier_fcollect;

@@ -44,8 +44,8 @@ bool tsr_hier_broadcast(tsr_group_t *group, void *state, const tsr_coll_t *call)
     if (bytes == 0)
         return true;
 
-    const tsr_hier_member_t root = hier->members[call->root];
-    const bool at_home = hier->members[group->rank].node == root.node;
+    const tsr_hier_member_t root = tsr_hier_member(hier, call->root);
+    const bool at_home = tsr_hier_member(hier, group->rank).node == root.node;
     tsr_coll_t home = *call;
     home.root = root.local;
     tsr_coll_t across = dest_from(call, bytes, root.node);
