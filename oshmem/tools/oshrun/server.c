@@ -44,6 +44,11 @@ int server_start(int pes)
     forget_outer_server();
     /* The other data stores are slower to start, and keep files that SIGKILL would leave. */
     setenv("PMIX_MCA_gds", "hash", 1);
+    /* A job on one node needs neither compression nor a long cache of events, and each would cost
+     * every PE 100 KiB. */
+    setenv("PMIX_MCA_pmix_max_events", "32", 0);
+    setenv("PMIX_MCA_pcompress", "^zlib", 1);
+    setenv("PMIX_MCA_pcompress_base_silence_warning", "1", 1);
     /* Only a name: Open MPI makes the folder if a hybrid program needs it. */
     const char *parent = getenv("TMPDIR");
     int ends[2];
