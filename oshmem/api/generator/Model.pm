@@ -148,7 +148,8 @@ sub signature {
 }
 
 # The names that stand for several routines. Each has: name, group (its first), routines, and
-# choices, the routines that a compiler can tell apart: int32_t gives way to int where both exist.
+# choices, the routines that a compiler can tell apart. Of two names for one type, that of the
+# specification wins, so a profiler need wrap no other; after that, int32_t gives way to int.
 sub generics {
     my (@generics, %named);
     for my $group (grep { $_->{generic} || $_->{overloads} } groups(@_)) {
@@ -158,9 +159,15 @@ sub generics {
     }
     for my $generic (@generics) {
         my @routines = @{ $generic->{routines} };
-        my %has = map { $_->{type} ? ($_->{type}{name} => 1) : () } @routines;
-        $generic->{choices} =
-          [grep { !$_->{type} || !$has{ $_->{type}{typedef} // '' } } @routines];
+        my @types = map { $_->{type} // () } @routines;
+        my @standard = map { @{ $_->{standard} } } uniq map { $_->{group} } @routines;
+        my %serves;
+        for my $list (\@standard, \@types) {
+            $serves{ $_->{name} }    //= $_ for grep { !$_->{typedef} } @$list;
+            $serves{ $_->{typedef} } //= $_ for grep { $_->{typedef} } @$list;
+        }
+        my %chosen = map { $_->{name} => 1 } values %serves;
+        $generic->{choices} = [grep { !$_->{type} || $chosen{ $_->{type}{name} } } @routines];
     }
     return @generics;
 }

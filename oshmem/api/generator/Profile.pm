@@ -20,6 +20,7 @@ my @KINDS = (
     [COLLECTIVE => qr/^shmemx?_(broadcast|collect|alltoall|reduce|scan|to_all|exchange)/],
     [ORDER      => qr/^shmem_(fence|quiet)$/],
     [SETUP      => qr/^shmem_(malloc|realloc|free|team_split_.*|team_destroy)$/],
+    [SETUP      => qr/^shmemx_malloc_with_hint$/],
 );
 
 sub kind {

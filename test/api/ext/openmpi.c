@@ -108,6 +108,17 @@ static void alltoall(size_t bytes)
     free(out);
 }
 
+static void hinted(long hint)
+{
+    CHECK(!shmemx_malloc_with_hint(0, hint));
+    long *const block = shmemx_malloc_with_hint(sizeof *block, hint);
+    CHECK(block);
+    shmem_long_p(block, me, right);
+    shmem_barrier_all();
+    CHECK_EQ(*block, left);
+    shmem_free(block);
+}
+
 int main(void)
 {
     start(SHMEM_THREAD_SINGLE);
@@ -123,6 +134,8 @@ int main(void)
     alltoall(0);
     alltoall(3);
     alltoall(200001);
+    hinted(0);
+    hinted(-1);
     shmem_finalize();
     return 0;
 }
