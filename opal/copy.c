@@ -1,6 +1,6 @@
 /* Long copies, and strided ones with a loop of loads and stores for each common block size. */
 #include <string.h>
-#include <tessera/job.h>
+#include <tessera/copy.h>
 
 /* The C library copies long blocks with `rep movsb`, which on AMD's Zen 3 runs at a fifteenth of
  * its speed if dest lies a few bytes further into its page than source. Symmetric arrays that

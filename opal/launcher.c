@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tessera/spml.h>
+#include <tessera/publish.h>
+#include <tessera/wait.h>
 #include <unistd.h>
 
 /* What a job of one has published. */

@@ -1,5 +1,5 @@
 /* The process's link to its launcher, through PMIx. Without a launcher it is a job of one.
- * tsr_publish and tsr_lookup, of <tessera/spml.h>, are here too. Failures are fatal. */
+ * tsr_publish and tsr_lookup, of <tessera/publish.h>, are here too. Failures are fatal. */
 #ifndef OPAL_LAUNCHER_H
 #define OPAL_LAUNCHER_H
 

@@ -11,6 +11,7 @@
 
 #include <tessera/component.h>
 #include <tessera/job.h>
+#include <tessera/publish.h>
 #include <tessera/wait.h>
 
 #define TSR_SPML_VERSION 1
@@ -37,11 +38,6 @@ TSR_EXPORT const tsr_segment_t *tsr_segment(int index);
 
 /* Equal on two PEs if they run the same executable. Only then is static data symmetric. */
 TSR_EXPORT uint64_t tsr_executable_id(void);
-
-/* Start-up data. What a PE publishes in `publish`, any PE may look up from `attach` on. The result
- * is for free(). A missing key is fatal. */
-TSR_EXPORT void tsr_publish(const char *key, const void *data, size_t bytes);
-TSR_EXPORT void *tsr_lookup(int pe, const char *key, size_t *bytes);
 
 /* True from the moment that this PE has nothing left to do but wait for the others to finalize.
  * A peer that disconnects after that is no error. */

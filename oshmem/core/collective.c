@@ -2,9 +2,9 @@
 
 #include "oshmem/core/active_set.h"
 #include "oshmem/core/activity.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/core/rma.h"
 #include "oshmem/core/team.h"
-#include "oshmem/ext/am/am.h"
 
 /* Finds the group, and notes the call, which `run` ends. */
 TSR_INLINE tsr_group_t *find(const char *routine, const tsr_members_t *members, bool idle)
@@ -17,7 +17,7 @@ TSR_INLINE tsr_group_t *find(const char *routine, const tsr_members_t *members, 
 
 TSR_INLINE tsr_group_t *enter(const char *routine, const tsr_members_t *members, bool idle)
 {
-    tsr_amx_before_collective(routine);
+    tsr_before_collective(routine);
     return find(routine, members, idle);
 }
 
@@ -26,14 +26,6 @@ static size_t checked_bytes(const char *routine, size_t count, size_t width)
     if (TSR_UNLIKELY(count > PTRDIFF_MAX))
         tsr_fatal(routine, "the count is %td.\nIt must not be negative.", (ptrdiff_t)count);
     return tsr_bytes(count, width);
-}
-
-TSR_INLINE void check(const char *routine, const char *argument, const void *address, size_t bytes,
-                      tsr_access_t access)
-{
-    char *own;
-    if (bytes && !tsr_translate(address, bytes, tsr_state.job.pe, tsr_state.npes, &own))
-        tsr_symm_check(routine, argument, address, bytes, access);
 }
 
 static int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_t *call)
@@ -71,7 +63,7 @@ int tsr_api_sync(const char *routine, const tsr_members_t *members)
 
 int tsr_api_barrier(const char *routine, const tsr_members_t *members)
 {
-    tsr_amx_before_barrier(routine);
+    tsr_before_barrier(routine);
     tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
     const tsr_coll_t call = describe(TSR_COLL_SYNC, routine, NULL, NULL, 0, 0);
     return run(members, find(routine, members, false), &call);
@@ -88,9 +80,9 @@ int tsr_api_broadcast(const char *routine, const tsr_members_t *members, void *d
                   "The root is counted within it, from 0.",
                   root, members->active_set ? "active set" : "team", group->size);
     if (group->rank == root)
-        check(routine, "source", source, bytes, TSR_READ);
+        tsr_check_symmetric(routine, "source", source, bytes, TSR_READ);
     if (group->rank != root || !members->active_set)
-        check(routine, "dest", dest, bytes, TSR_WRITE);
+        tsr_check_symmetric(routine, "dest", dest, bytes, TSR_WRITE);
     tsr_coll_t call = describe(TSR_COLL_BROADCAST, routine, dest, source, count, width);
     call.root = root;
     call.skip_root = members->active_set;
@@ -102,7 +94,7 @@ int tsr_api_collect(const char *routine, const tsr_members_t *members, void *des
 {
     const size_t bytes = checked_bytes(routine, count, width);
     tsr_group_t *const group = enter(routine, members, count == 0);
-    check(routine, "source", source, bytes, TSR_READ);
+    tsr_check_symmetric(routine, "source", source, bytes, TSR_READ);
     const tsr_coll_t call = describe(TSR_COLL_COLLECT, routine, dest, source, count, width);
     return run(members, group, &call);
 }
@@ -112,8 +104,8 @@ int tsr_api_fcollect(const char *routine, const tsr_members_t *members, void *de
 {
     const size_t bytes = checked_bytes(routine, count, width);
     tsr_group_t *const group = enter(routine, members, count == 0);
-    check(routine, "source", source, bytes, TSR_READ);
-    check(routine, "dest", dest, tsr_bytes(bytes, (size_t)group->size), TSR_WRITE);
+    tsr_check_symmetric(routine, "source", source, bytes, TSR_READ);
+    tsr_check_symmetric(routine, "dest", dest, tsr_bytes(bytes, (size_t)group->size), TSR_WRITE);
     const tsr_coll_t call = describe(TSR_COLL_FCOLLECT, routine, dest, source, count, width);
     return run(members, group, &call);
 }
@@ -129,10 +121,10 @@ int tsr_api_alltoall(const char *routine, const tsr_members_t *members, void *de
     } else {
         const size_t total = tsr_bytes(count, (size_t)group->size);
         tsr_check_strides(routine, dest_stride, source_stride, 1);
-        check(routine, "source", source, tsr_strided_extent(total, (size_t)source_stride, 1, width),
-              TSR_READ);
-        check(routine, "dest", dest, tsr_strided_extent(total, (size_t)dest_stride, 1, width),
-              TSR_WRITE);
+        tsr_check_symmetric(routine, "source", source,
+                            tsr_strided_extent(total, (size_t)source_stride, 1, width), TSR_READ);
+        tsr_check_symmetric(routine, "dest", dest,
+                            tsr_strided_extent(total, (size_t)dest_stride, 1, width), TSR_WRITE);
     }
     tsr_coll_t call = describe(TSR_COLL_ALLTOALL, routine, dest, source, count, width);
     call.dest_stride = dest_stride;
@@ -144,8 +136,8 @@ TSR_INLINE int combine(const tsr_members_t *members, tsr_coll_t *call)
 {
     const size_t bytes = checked_bytes(call->routine, call->count, call->width);
     tsr_group_t *const group = enter(call->routine, members, bytes == 0);
-    check(call->routine, "source", call->source, bytes, TSR_READ);
-    check(call->routine, "dest", call->dest, bytes, TSR_WRITE);
+    tsr_check_symmetric(call->routine, "source", call->source, bytes, TSR_READ);
+    tsr_check_symmetric(call->routine, "dest", call->dest, bytes, TSR_WRITE);
     const uintptr_t to = (uintptr_t)call->dest;
     const uintptr_t from = (uintptr_t)call->source;
     if (TSR_UNLIKELY(to != from && (to - from < bytes || from - to < bytes)))

@@ -10,10 +10,10 @@
 #include "oshmem/core/checker.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/frameworks.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/core/segment.h"
 #include "oshmem/core/startup.h"
 #include "oshmem/core/status.h"
-#include "oshmem/ext/am/am.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -63,7 +63,7 @@ __attribute__((destructor)) void tsr_unloading(void)
     finish_on_unload = false;
     if (depth > 0) {
         fflush(NULL);
-        tsr_amx_before_barrier("exit");
+        tsr_before_barrier("exit");
         depth = 0;
         let_tool_finish("exit");
         tsr_leave("exit");
@@ -168,7 +168,7 @@ void tsr_api_finalize(const char *routine)
         tsr_not_running(routine);
     if (forked || exiting)
         return;
-    tsr_amx_before_barrier(routine);
+    tsr_before_barrier(routine);
     pthread_mutex_lock(&lock);
     if (depth > 1) {
         tsr_api_barrier(routine, TSR_TEAM(SHMEM_TEAM_WORLD));

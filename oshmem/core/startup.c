@@ -15,15 +15,18 @@
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/group.h"
 #include "oshmem/core/heap.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/core/segment.h"
 #include "oshmem/core/team.h"
 #include "oshmem/core/work.h"
-#include "oshmem/ext/am/am.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
 #define SIGNATURE_KEY "signature"
+#define RULES_KEY "rules"
+
+_Atomic(const tsr_hooks_t *) tsr_hooks;
 
 static atomic_bool finalizing;
 
@@ -63,6 +66,13 @@ static char *make_signature(bool sized, size_t heap_size)
     return signature;
 }
 
+static void publish_settings(const char *signature)
+{
+    const uint64_t rules = tsr_rules_digest();
+    tsr_publish(SIGNATURE_KEY, signature, strlen(signature) + 1);
+    tsr_publish(RULES_KEY, &rules, sizeof rules);
+}
+
 static void compare_with_first_pe(const char *signature)
 {
     char *const first = tsr_lookup(0, SIGNATURE_KEY, NULL);
@@ -77,6 +87,10 @@ static void compare_with_first_pe(const char *signature)
                   (int)strcspn(signature + line, "\n"), signature + line,
                   (int)strcspn(first + line, "\n"), first + line);
     free(first);
+
+    uint64_t *const rules = tsr_lookup(0, RULES_KEY, NULL);
+    tsr_rules_compare(*rules);
+    free(rules);
 }
 
 /* How many of the node's PEs there are for each processor that they may use between them. The
@@ -169,7 +183,7 @@ void tsr_start(bool threaded)
 
     char *const signature = make_signature(sized, heap_size);
     if (placement->rank == 0)
-        tsr_publish(SIGNATURE_KEY, signature, strlen(signature) + 1);
+        publish_settings(signature);
     tsr_launcher_exchange();
     compare_with_first_pe(signature);
     free(signature);
@@ -203,7 +217,9 @@ void tsr_leave(const char *routine)
 void tsr_stop(void)
 {
     tsr_leave("shmem_finalize");
-    tsr_amx_stop();
+    const tsr_hooks_t *const hooks = tsr_hooks_get();
+    if (hooks)
+        hooks->stop();
     tsr_active_sets_stop();
     tsr_teams_stop();
     tsr_state.npes = 0;

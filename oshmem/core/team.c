@@ -6,8 +6,8 @@
 #include "oshmem/core/context.h"
 #include "oshmem/core/frameworks.h"
 #include "oshmem/core/group.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/core/segment.h"
-#include "oshmem/ext/am/am.h"
 
 #include <stdlib.h>
 
@@ -160,7 +160,7 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
         words[FAILED] |=
             !made[i] || (wants_contexts(part) && (!part->config || part->config->num_contexts < 0));
     }
-    tsr_amx_before_collective(routine);
+    tsr_before_collective(routine);
     tsr_activity_collective(routine, parent);
     tsr_agree(parent, words, WORDS, TSR_MAX);
 
@@ -222,7 +222,7 @@ void tsr_api_team_destroy(const char *routine, shmem_team_t handle)
     team_t *const team = find(routine, handle);
     if (team < teams + PREDEFINED)
         tsr_fatal(routine, "a predefined team cannot be destroyed.");
-    tsr_amx_before_collective(routine);
+    tsr_before_collective(routine);
     tsr_contexts_destroy(team->group);
     /* The backlog's calls are activities of their own, so they come first. */
     tsr_backlog_t *const backlog = tsr_core_group(team->group)->backlog;

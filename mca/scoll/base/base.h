@@ -12,6 +12,11 @@ extern tsr_framework_t tsr_scoll_framework;
 void tsr_scoll_open(void);
 void tsr_scoll_close(void);
 
+/* Stands for this PE's rules, or for having none. tsr_rules_compare ends the job unless another
+ * PE's is the same: PEs that chose different algorithms would hang. */
+uint64_t tsr_rules_digest(void);
+void tsr_rules_compare(uint64_t digest);
+
 /* Collective: sets group->chain. Threads may do this for different groups at once. */
 void tsr_scoll_attach(tsr_group_t *group);
 

@@ -95,7 +95,6 @@ void tsr_scoll_attach(tsr_group_t *group)
     const size_t count = tsr_scoll_framework.count;
     group->chain = tsr_calloc(1, sizeof(tsr_scoll_chain_t) + count * sizeof(tsr_module_t));
     enable(group, fallback);
-    tsr_rules_compare(group);
     for (size_t i = count; i-- > 0;)
         if (i != fallback)
             enable(group, i);

@@ -60,9 +60,6 @@ void tsr_steer_run(tsr_group_t *group, const tsr_coll_t *call);
 void tsr_rules_open(const char *path);
 void tsr_rules_close(void);
 
-/* Collective. The first time that `group` is the whole job, ends it if the PEs' rules differ. */
-void tsr_rules_compare(tsr_group_t *group);
-
 bool tsr_rules_mention(tsr_coll_op_t op);
 
 /* The next rule from *position on that fits the call, or NULL. Start with 0. */

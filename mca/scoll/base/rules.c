@@ -51,7 +51,6 @@ static struct rules {
     uint64_t digest;
     const char *path;
     bool versioned;
-    bool compared;
 } rules;
 
 /* FNV-1a, over what the rules mean rather than how they are written. */
@@ -232,25 +231,14 @@ void tsr_rules_close(void)
     rules = (struct rules){0};
 }
 
-/* PEs without a file take part too: another PE may have one. The world is the first group, made
- * before any thread can call, so `compared` needs no lock. */
-void tsr_rules_compare(tsr_group_t *group)
+uint64_t tsr_rules_digest(void)
 {
-    if (rules.compared || group->size != tsr_job()->npes)
-        return;
-    rules.compared = true;
-    uint64_t common[2] = {rules.digest, ~rules.digest};
-    tsr_scoll_run(group, &(tsr_coll_t){.op = TSR_COLL_REDUCE,
-                                       .routine = "shmem_init",
-                                       .dest = common,
-                                       .source = common,
-                                       .count = 2,
-                                       .width = sizeof *common,
-                                       .local_buffers = true,
-                                       .type = TSR_UINT64,
-                                       .reduction = TSR_AND,
-                                       .combine = tsr_combiner(TSR_UINT64, TSR_AND)});
-    if (common[0] != ~common[1])
+    return rules.digest;
+}
+
+void tsr_rules_compare(uint64_t digest)
+{
+    if (digest != rules.digest)
         tsr_fatal("scoll",
                   "the PEs have different rules; here scoll_base_rules_file is \"%s\".\n"
                   "Give every PE a file with the same rules.",

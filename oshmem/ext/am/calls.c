@@ -2,36 +2,20 @@
 #include "opal/wait.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/context.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/ext/am/private.h"
 
 #include <sched.h>
 
 #define PAYLOAD_MAX (UINT64_C(1) << 47) /* more than a process can hold */
 
-atomic_bool tsr_amx_started;
-
-static void start(void)
+/* From the first attach until finalize. Outside that time there is no thread and no memory. */
+static bool in_use(void)
 {
-    tsr_amx.peers = tsr_calloc(tsr_state.npes, sizeof *tsr_amx.peers);
-    tsr_am_register(TSR_AMX_FIRST, tsr_amx_receive);
-    tsr_am_register(TSR_AMX_MORE, tsr_amx_receive);
-    tsr_amx_dispatch_start();
-    tsr_spml_serve();
-    tsr_amx_started = true;
+    return tsr_hooks_get() != NULL;
 }
 
-void tsr_amx_stop(void)
-{
-    if (!tsr_amx_in_use())
-        return;
-    tsr_amx_dispatch_stop();
-    tsr_amx_started = false;
-    pthread_mutex_lock(&tsr_amx.lock);
-    tsr_amx_tables_free();
-    pthread_mutex_unlock(&tsr_amx.lock);
-}
-
-void tsr_amx_refuse_handler(const char *routine)
+static void refuse_handler(const char *routine)
 {
     if (tsr_amx_thread.call)
         tsr_fatal(routine,
@@ -39,6 +23,29 @@ void tsr_amx_refuse_handler(const char *routine)
                   "A handler may not call a collective or wait for other handlers. Set a flag "
                   "there, and make the call in the program.",
                   tsr_amx_thread.call->label.id);
+}
+
+static void settle(const char *routine);
+
+static void stop(void)
+{
+    tsr_amx_dispatch_stop();
+    tsr_hooks = NULL;
+    pthread_mutex_lock(&tsr_amx.lock);
+    tsr_amx_tables_free();
+    pthread_mutex_unlock(&tsr_amx.lock);
+}
+
+static void start(void)
+{
+    static const tsr_hooks_t hooks = {
+        .before_collective = refuse_handler, .before_barrier = settle, .stop = stop};
+    tsr_amx.peers = tsr_calloc(tsr_state.npes, sizeof *tsr_amx.peers);
+    tsr_am_register(TSR_AMX_FIRST, tsr_amx_receive);
+    tsr_am_register(TSR_AMX_MORE, tsr_amx_receive);
+    tsr_amx_dispatch_start();
+    tsr_spml_serve();
+    tsr_hooks = &hooks;
 }
 
 static void check_id(const char *routine, int id)
@@ -60,10 +67,10 @@ static void check_message(const char *routine, int id, const void *payload, size
 void tsr_api_am_attach(const char *routine, int id, shmemx_am_handler_t handler)
 {
     check_id(routine, id);
-    tsr_amx_refuse_handler(routine);
+    refuse_handler(routine);
     if (!handler)
         tsr_fatal(routine, "the handler for id %d is NULL.", id);
-    if (!tsr_amx_in_use())
+    if (!in_use())
         start();
     pthread_mutex_lock(&tsr_amx.lock);
     const bool taken = tsr_amx_find(id);
@@ -114,7 +121,7 @@ void tsr_api_am_request(const char *routine, int pe, int id, const void *payload
 {
     check_message(routine, id, payload, bytes);
     tsr_check_pe(routine, SHMEM_CTX_DEFAULT, pe);
-    if (!tsr_amx_in_use())
+    if (!in_use())
         tsr_fatal(routine,
                   "the handler id %d is not attached, nor is any other.\n"
                   "Call shmemx_am_attach on all PEs first.",
@@ -160,7 +167,7 @@ void tsr_api_am_reply(const char *routine, int id, const void *payload, size_t b
  * The goals are fixed positions, which other threads' floods cannot keep out of reach. */
 static void quiet(const char *routine)
 {
-    tsr_amx_refuse_handler(routine);
+    refuse_handler(routine);
     tsr_amx_peer_t *const newest = tsr_amx.newest;
     for (tsr_amx_peer_t *peer = newest; peer; peer = peer->older) {
         if (peer->issued == peer->asking)
@@ -182,11 +189,12 @@ static void quiet(const char *routine)
 void tsr_api_am_quiet(const char *routine)
 {
     tsr_require_running(routine);
-    if (tsr_amx_in_use())
+    if (in_use())
         quiet(routine);
 }
 
-void tsr_amx_settle(const char *routine)
+/* A quiet that also waits for whatever handlers sent on account of this PE's requests. */
+static void settle(const char *routine)
 {
     tsr_require_running(routine);
     quiet(routine);
@@ -199,6 +207,6 @@ void tsr_api_am_poll(const char *routine)
 {
     tsr_require_running(routine);
     tsr_wait_poll();
-    if (tsr_amx_in_use() && !tsr_amx_thread.call && tsr_amx_busy())
+    if (in_use() && !tsr_amx_thread.call && tsr_amx_busy())
         sched_yield();
 }

@@ -10,9 +10,11 @@
 #ifndef OSHMEM_EXT_AM_PRIVATE_H
 #define OSHMEM_EXT_AM_PRIVATE_H
 
+#include "oshmem/core/state.h"
 #include "oshmem/ext/am/am.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 
 /* The transports' handler ids. */
 enum {

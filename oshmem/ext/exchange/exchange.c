@@ -4,8 +4,8 @@
 
 #include "oshmem/core/activity.h"
 #include "oshmem/core/collective.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/core/team.h"
-#include "oshmem/ext/am/am.h"
 #include "oshmem/ext/exchange/transfer.h"
 
 #include <stdlib.h>
@@ -214,7 +214,7 @@ static int run(tsr_transfer_t *transfer, size_t *count, long options)
 static tsr_transfer_t begin(const char *routine, shmem_team_t team, shmemx_array_t *arrays,
                             size_t narrays, const size_t *count, long options)
 {
-    tsr_amx_before_collective(routine);
+    tsr_before_collective(routine);
     tsr_group_t *const group = tsr_team_group(routine, team);
     check(routine, arrays, narrays, count, options);
     return (tsr_transfer_t){.records = {.group = group, .column_count = narrays, .origin_at = -1},

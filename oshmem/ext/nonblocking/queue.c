@@ -12,6 +12,7 @@
 
 #include "mca/scoll/base/base.h"
 #include "oshmem/core/activity.h"
+#include "oshmem/core/hooks.h"
 #include "oshmem/ext/am/am.h"
 
 #include <sched.h>
@@ -233,7 +234,7 @@ void tsr_queue_add(tsr_group_t *team, const tsr_coll_t *call, void **request)
 bool tsr_queue_complete(const char *routine, tsr_request_t request, bool block)
 {
     if (block)
-        tsr_amx_before_collective(routine);
+        tsr_before_collective(routine);
     pthread_mutex_lock(&lock);
     queue_t *const queue = request.stream < queue_count ? queues[request.stream] : NULL;
     if (queue && block)
