@@ -28,12 +28,6 @@ typedef struct batch {
     char offsets[BATCH][2 * sizeof(uintptr_t) + 3];
 } batch_t;
 
-static const char *base_name(const char *path)
-{
-    const char *const slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static const struct link_map *module_of(const void *return_address, Dl_info *info)
 {
     void *module = NULL;
@@ -44,7 +38,7 @@ static const struct link_map *module_of(const void *return_address, Dl_info *inf
 static void name_by_offset(const batch_t *batch, size_t i, const char *function)
 {
     tsr_symbol_t *const name = batch->names[i];
-    const char *const module = base_name(batch->path);
+    const char *const module = basename(batch->path);
     if (function)
         snprintf(name->text, sizeof name->text, "%.150s (%.80s+%s)", function, module,
                  batch->offsets[i]);
@@ -64,7 +58,7 @@ static void name_by_line(const batch_t *batch, size_t i, char *line)
     if (suffix)
         *suffix = '\0';
     const char *const function = colon + 2;
-    const char *const place = base_name(at + 4);
+    const char *const place = basename(at + 4);
     if (place[0] != '?' && !strstr(place, ":?"))
         snprintf(batch->names[i]->text, sizeof batch->names[i]->text, "%.150s at %.100s", function,
                  place);

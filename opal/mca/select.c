@@ -243,12 +243,11 @@ void tsr_mca_load_all(tsr_framework_t *framework)
     load(framework, true);
 }
 
-/* Returns NULL, or why it cannot run. */
-static const char *open_entry(const tsr_framework_t *framework, tsr_mca_entry_t *entry)
+bool tsr_mca_open(tsr_framework_t *framework, tsr_mca_entry_t *entry)
 {
     const tsr_component_t *const component = &entry->component;
     if (entry->opened)
-        return NULL;
+        return true;
     const char *reason = component->query ? component->query() : NULL;
     if (!reason && component->open)
         reason = component->open();
@@ -260,17 +259,12 @@ static const char *open_entry(const tsr_framework_t *framework, tsr_mca_entry_t 
     if (reason) {
         trace(framework, component->name, "cannot run: ", reason);
         entry->obstacle = reason;
-        return reason;
+        return false;
     }
     entry->opened = true;
     tsr_mca_reread_table(framework, entry);
     trace(framework, component->name, "is selected", "");
-    return NULL;
-}
-
-bool tsr_mca_open(tsr_framework_t *framework, tsr_mca_entry_t *entry)
-{
-    return !open_entry(framework, entry);
+    return true;
 }
 
 tsr_mca_entry_t *tsr_mca_open_best(tsr_framework_t *framework)
@@ -278,15 +272,14 @@ tsr_mca_entry_t *tsr_mca_open_best(tsr_framework_t *framework)
     char *reasons = NULL;
     for (size_t i = 0; i < framework->count; i++) {
         tsr_mca_entry_t *const entry = &framework->entries[i];
-        const char *const reason = open_entry(framework, entry);
-        if (!reason) {
+        if (tsr_mca_open(framework, entry)) {
             free(reasons);
             while (++i < framework->count)
                 trace(framework, framework->entries[i].component.name, "is outranked by ",
                       entry->component.name);
             return entry;
         }
-        tsr_append(&reasons, "\n%s: %s.", entry->component.name, reason);
+        tsr_append(&reasons, "\n%s: %s.", entry->component.name, entry->obstacle);
     }
     const tsr_setting_t *const setting = tsr_setting_find(framework->name);
     if (setting)

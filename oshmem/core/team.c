@@ -64,14 +64,17 @@ void tsr_teams_start(void)
     tsr_scoll_attach(teams[WORLD].group);
 }
 
+static void complete_backlog(const team_t *team)
+{
+    tsr_backlog_t *const backlog = team->group ? tsr_core_group(team->group)->backlog : NULL;
+    if (backlog)
+        backlog->complete(backlog);
+}
+
 void tsr_teams_complete(void)
 {
-    for (size_t i = 0; i < used; i++) {
-        tsr_backlog_t *const backlog =
-            teams[i].group ? tsr_core_group(teams[i].group)->backlog : NULL;
-        if (backlog)
-            backlog->complete(backlog);
-    }
+    for (size_t i = 0; i < used; i++)
+        complete_backlog(&teams[i]);
 }
 
 void tsr_teams_stop(void)
@@ -106,7 +109,7 @@ tsr_group_t *tsr_team_group_slow(const char *routine, shmem_team_t team)
 }
 
 /* NULL for SHMEM_TEAM_INVALID, for which most routines define a result. */
-static const tsr_group_t *group_or_null(const char *routine, shmem_team_t team)
+static tsr_group_t *group_or_null(const char *routine, shmem_team_t team)
 {
     tsr_require_running(routine);
     return team == SHMEM_TEAM_INVALID ? NULL : tsr_team_group(routine, team);
@@ -186,9 +189,9 @@ int tsr_api_team_split_strided(const char *routine, shmem_team_t parent, int sta
                                shmem_team_t *team)
 {
     *team = SHMEM_TEAM_INVALID;
-    if (!group_or_null(routine, parent))
+    tsr_group_t *const group = group_or_null(routine, parent);
+    if (!group)
         return -1;
-    tsr_group_t *const group = tsr_team_group(routine, parent);
     const int64_t last = start + (int64_t)stride * ((int64_t)size - 1);
     if (size < 1 || (stride == 0 && size > 1) || start < 0 || start >= group->size || last < 0 ||
         last >= group->size)
@@ -202,9 +205,9 @@ int tsr_api_team_split_2d(const char *routine, shmem_team_t parent, int xrange,
                           const shmem_team_config_t *y_config, long y_mask, shmem_team_t *y_team)
 {
     *x_team = *y_team = SHMEM_TEAM_INVALID;
-    if (!group_or_null(routine, parent) || xrange < 1)
+    tsr_group_t *const group = group_or_null(routine, parent);
+    if (!group || xrange < 1)
         return -1;
-    tsr_group_t *const group = tsr_team_group(routine, parent);
     const int width = xrange < group->size ? xrange : group->size;
     const int x = group->rank % width;
     const int row = group->rank - x;
@@ -225,9 +228,7 @@ void tsr_api_team_destroy(const char *routine, shmem_team_t handle)
     tsr_before_collective(routine);
     tsr_contexts_destroy(team->group);
     /* The backlog's calls are activities of their own, so they come first. */
-    tsr_backlog_t *const backlog = tsr_core_group(team->group)->backlog;
-    if (backlog)
-        backlog->complete(backlog);
+    complete_backlog(team);
     tsr_activity_collective(routine, team->group);
     tsr_group_free(team->group);
     release(team);

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
-
 /* A thread takes or leaves the whole list with one exchange, which orders the blocks' use. */
 static _Atomic(tsr_block_t *) shelf;
 
@@ -49,9 +47,9 @@ static tsr_block_t *make(size_t bytes)
         return NULL;
     }
     block->bytes = bytes;
-    if (bytes >= 2 * HUGE_PAGE) {
-        const size_t skipped = -(uintptr_t)block->memory % HUGE_PAGE;
-        madvise((char *)block->memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+    if (bytes / 2 >= TSR_HUGE_PAGE) {
+        const size_t skipped = -(uintptr_t)block->memory % TSR_HUGE_PAGE;
+        madvise((char *)block->memory + skipped, (bytes - skipped) / TSR_HUGE_PAGE * TSR_HUGE_PAGE,
                 MADV_HUGEPAGE);
     }
     return block;

@@ -40,7 +40,7 @@ const tsr_spml_t *tsr_spml_of(int pe);
 bool tsr_spml_progress(bool resting);
 void tsr_spml_rest(void);
 
-/* The library's own active-message handlers. */
+/* The active-message handlers of this base and of the core. Extensions take ids from 16 up. */
 enum {
     TSR_AM_PUT,
     TSR_AM_GET,
