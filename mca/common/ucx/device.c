@@ -9,6 +9,10 @@
 
 #include <stdlib.h>
 
+/* A worker has room for only so many operations, so short ones bound the bytes that are queued.
+ * Pings queue behind them, and a transfer of gigabytes would make a live peer seem gone. */
+#define PART_MAX ((size_t)2 << 20)
+
 /* An operation that UCX may still be working on. */
 typedef struct operation {
     tsr_ucx_link_t *link;
@@ -88,7 +92,11 @@ static void transfer(tsr_ucx_worker_t *worker, const char *source, char *dest, t
     tsr_ucx_enter(worker);
     tsr_ucx_link_t *const link = tsr_ucx_link_to(worker, pe);
     for (size_t done = 0, part; done < bytes; done += part) {
-        part = bytes - done;
+        if (done) {
+            tsr_ucx_leave(worker);
+            tsr_ucx_enter(worker);
+        }
+        part = tsr_min(bytes - done, PART_MAX);
         const tsr_ucx_key_t key = tsr_ucx_locate(link, place + done, &part);
         const ucp_request_param_t param = begin(link, nbi ? NULL : &unfinished);
         track(&param,
