@@ -119,6 +119,18 @@ static void give_back(char *block, size_t size)
     tsr_memheap->free(allocator, (size_t)(block - heap->base));
 }
 
+/* A large block goes back to the system as it is copied, so that it is not in memory twice. */
+static void move(char *dest, char *block, size_t size)
+{
+    for (; size >= 2 * (size_t)SPARSE_FROM; size -= SPARSE_FROM) {
+        const size_t at = size - SPARSE_FROM;
+        memcpy(dest + at, block + at, SPARSE_FROM);
+        punch(block + at, SPARSE_FROM);
+    }
+    memcpy(dest, block, size);
+    give_back(block, size);
+}
+
 /* The caller's own barrier follows, so no PE uses the memory again before it is punched. */
 static void settle(const char *routine)
 {
@@ -209,14 +221,14 @@ void *tsr_api_realloc(const char *routine, void *block, size_t size)
     void *result;
     if (size <= heap->size && tsr_memheap->resize(allocator, offset, size)) {
         result = use(offset, size);
+        if (size < old_size)
+            punch((char *)block + size, old_size - size);
     } else if (size <= old_size) {
         result = block;
     } else {
         result = take(size, TSR_MEMHEAP_GRAIN);
-        if (result) {
-            memcpy(result, block, old_size);
-            give_back(block, old_size);
-        }
+        if (result)
+            move(result, block, old_size);
     }
     barrier(routine);
     return result;

@@ -119,6 +119,11 @@ int main(int argc, char **argv)
     if (*mode)
         CHECK(resident_bytes(sparse + BYTES / 4, BYTES / 2) <= 512 * (size_t)getpagesize());
 
+    /* A block that shrinks gives back what it left. */
+    CHECK(shmem_realloc(sparse, MIB) == sparse && *sparse == 1);
+    if (strcmp(mode, "small") == 0)
+        CHECK(resident_bytes(sparse + 2 * MIB, BYTES - 2 * MIB) == 0);
+
     if (shmem_my_pe() == 0) {
         const pid_t child = fork();
         if (child == 0) {
