@@ -76,11 +76,15 @@ static _Noreturn void reject_unknown(const tsr_framework_t *framework, const cha
         tsr_append(&known, "%s%s", *known ? "," : "", plugin->name);
         tsr_hint_consider(&hint, plugin->name);
     }
+    const char *const unbuilt = strcasecmp(name, "ucx") == 0 && !*tsr_catalog_failures(name)
+                                    ? "\nIf Tessera was built without UCX, install that (Debian: "
+                                      "libucx-dev) and build again."
+                                    : "";
     tsr_fatal(framework->name,
               "unknown component \"%.200s\" from the %s.%s\n"
-              "The components are: %s. mca_base_component_path adds others.%s",
+              "The components are: %s. mca_base_component_path adds others.%s%s",
               name, source, tsr_hint_text(&hint), *known ? known : "none",
-              tsr_catalog_failures(name));
+              tsr_catalog_failures(name), unbuilt);
 }
 
 static selection_t read_selection(const tsr_framework_t *framework)

@@ -2,6 +2,7 @@
 
 #include "mca/memheap/base/base.h"
 #include "opal/huge.h"
+#include "opal/mapping.h"
 #include "oshmem/core/collective.h"
 #include "oshmem/core/context.h"
 #include "oshmem/core/frameworks.h"
@@ -108,7 +109,7 @@ static bool punch(char *block, size_t size)
     const size_t tail = (size - head) % page;
     memset(block, 0, head);
     memset(block + size - tail, 0, tail);
-    const bool punched = madvise(block + head, size - head - tail, MADV_REMOVE) == 0;
+    const bool punched = tsr_file_punch(block + head, size - head - tail);
     tsr_huge_emptied(pages, block, size);
     return punched;
 }

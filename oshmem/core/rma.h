@@ -55,7 +55,7 @@ TSR_INLINE void tsr_api_p(const char *routine, shmem_ctx_t ctx, void *dest, cons
         memcpy(peer, value, width);
     } else if (width <= sizeof(uint64_t)) {
         uint64_t bits = 0;
-        memcpy(&bits, value, width);
+        memcpy(&bits, value, tsr_min(width, sizeof bits)); /* gcc -O0 overlooks the test above */
         tsr_p_slow(routine, ctx, dest, bits, width, pe);
     } else {
         tsr_put_slow(routine, ctx, dest, value, width, pe, false);
@@ -72,7 +72,7 @@ TSR_INLINE void *tsr_api_g(const char *routine, shmem_ctx_t ctx, void *value, co
         tsr_got();
     } else if (width <= sizeof(uint64_t)) {
         const uint64_t bits = tsr_g_slow(routine, ctx, source, width, pe);
-        memcpy(value, &bits, width);
+        memcpy(value, &bits, tsr_min(width, sizeof bits));
     } else {
         tsr_get_slow(routine, ctx, value, source, width, pe, false);
     }

@@ -1,10 +1,10 @@
 #include "oshmem/core/work.h"
 
+#include "opal/mapping.h"
 #include "oshmem/core/state.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -49,8 +49,7 @@ void tsr_work_free(void *memory, size_t bytes)
     if (!memory)
         return;
     const size_t size = tsr_round_up(tsr_max(bytes, 1), page);
-    /* That zeroes the pages, and fails if the program has locked its memory. */
-    if (madvise(memory, size, MADV_REMOVE) != 0)
+    if (!tsr_file_punch(memory, size))
         memset(memory, 0, size);
     pthread_mutex_lock(&lock);
     memset(taken + (size_t)((char *)memory - tsr_state.segments[TSR_SEGMENT_WORK].base) / page, 0,
