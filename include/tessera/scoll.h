@@ -58,6 +58,12 @@ typedef void tsr_combine_t(void *out, const void *left, const void *right, size_
 /* NULL if the type lacks the operator. */
 TSR_EXPORT tsr_combine_t *tsr_combiner(tsr_type_t type, tsr_operator_t reduction);
 
+/* The same, but each result also goes to `copy`, which is faster than copying afterwards. Like
+ * `out`, it may be one of the inputs. */
+typedef void tsr_combine_twice_t(void *out, void *copy, const void *left, const void *right,
+                                 size_t count);
+TSR_EXPORT tsr_combine_twice_t *tsr_combiner_twice(tsr_type_t type, tsr_operator_t reduction);
+
 /* One call, already checked. All but the following is equal on every member:
  * - collect's count. Its module checks dest, with tsr_symm_check, once it knows the total;
  * - pointers that this member has no use for, which may be anything: those of a zero count, a

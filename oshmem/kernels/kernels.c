@@ -17,40 +17,61 @@ enum {
     ISAS
 };
 
+typedef struct kernel {
+    tsr_combine_t *once;
+    tsr_combine_twice_t *twice;
+} kernel_t;
+
 // NOLINTBEGIN(bugprone-macro-parentheses): types and attributes cannot be bracketed
-#define LOOP(name, attributes, type, lanes, step)                                                  \
-    attributes static void name(void *out, const void *left, const void *right, size_t count)      \
+#define BODY(type, lanes, step, store)                                                             \
+    type *results = out;                                                                           \
+    const type *lefts = left;                                                                      \
+    const type *rights = right;                                                                    \
+    _Pragma("omp simd") for (size_t i = 0; i < count * (lanes); i++)                               \
     {                                                                                              \
-        type *results = out;                                                                       \
-        const type *lefts = left;                                                                  \
-        const type *rights = right;                                                                \
-        _Pragma("omp simd") for (size_t i = 0; i < count * (lanes); i++)                           \
-        {                                                                                          \
-            step(type)                                                                             \
-        }                                                                                          \
+        step(type, store)                                                                          \
     }
 
-#define ELEMENT(type, expression)                                                                  \
+#define STORE_ONCE(index, value) results[index] = value
+#define STORE_TWICE(index, value) copies[index] = results[index] = value
+
+#define LOOP(name, attributes, type, lanes, step)                                                  \
+    attributes static void name(void *out, const void *left, const void *right, size_t count){     \
+        BODY(type, lanes, step,                                                                    \
+             STORE_ONCE)} attributes static void name##_twice(void *out, void *copy,               \
+                                                              const void *left, const void *right, \
+                                                              size_t count)                        \
+    {                                                                                              \
+        type *copies = copy;                                                                       \
+        BODY(type, lanes, step, STORE_TWICE)                                                       \
+    }
+
+#define ELEMENT(type, store, expression)                                                           \
     const type a = lefts[i];                                                                       \
     const type b = rights[i];                                                                      \
-    results[i] = (type)(expression);
+    store(i, (type)(expression));
 
-#define STEP_AND(type) ELEMENT(type, (a & b))
-#define STEP_OR(type) ELEMENT(type, (a | b))
-#define STEP_XOR(type) ELEMENT(type, (a ^ b))
-#define STEP_MAX(type) ELEMENT(type, (a > b ? a : b))
-#define STEP_MIN(type) ELEMENT(type, (a < b ? a : b))
-#define STEP_SUM(type) ELEMENT(type, (a + b))
-#define STEP_PROD(type) ELEMENT(type, (a * b))
+#define STEP_AND(type, store) ELEMENT(type, store, (a & b))
+#define STEP_OR(type, store) ELEMENT(type, store, (a | b))
+#define STEP_XOR(type, store) ELEMENT(type, store, (a ^ b))
+#define STEP_MAX(type, store) ELEMENT(type, store, (a > b ? a : b))
+#define STEP_MIN(type, store) ELEMENT(type, store, (a < b ? a : b))
+#define STEP_SUM(type, store) ELEMENT(type, store, (a + b))
+#define STEP_PROD(type, store) ELEMENT(type, store, (a * b))
 /* The 1U keeps 16-bit factors from being promoted to int, where they could overflow. */
-#define STEP_WRAPPING_PROD(type) ELEMENT(type, (1U * a * b))
-#define STEP_COMPLEX_PROD(type)                                                                    \
+#define STEP_WRAPPING_PROD(type, store) ELEMENT(type, store, (1U * a * b))
+#define STEP_COMPLEX_PROD(type, store)                                                             \
     const type a = lefts[2 * i];                                                                   \
     const type b = lefts[2 * i + 1];                                                               \
     const type c = rights[2 * i];                                                                  \
     const type d = rights[2 * i + 1];                                                              \
-    results[2 * i] = a * c - b * d;                                                                \
-    results[2 * i + 1] = a * d + b * c;
+    store(2 * i, a * c - b * d);                                                                   \
+    store(2 * i + 1, a * d + b * c);
+
+#define BOTH(name)                                                                                 \
+    {                                                                                              \
+        name, name##_twice                                                                         \
+    }
 
 #ifdef __x86_64__
 #define AVX2 __attribute__((target("avx2")))
@@ -59,11 +80,11 @@ enum {
     LOOP(name##_base, , type, lanes, step)                                                         \
     LOOP(name##_avx2, AVX2, type, lanes, step)                                                     \
     LOOP(name##_widest, widest, type, lanes, step)                                                 \
-    static tsr_combine_t *const name[ISAS] = {name##_base, name##_avx2, name##_widest};
+    static const kernel_t name[ISAS] = {BOTH(name##_base), BOTH(name##_avx2), BOTH(name##_widest)};
 #else
 #define KERNEL_WITH(name, widest, type, lanes, step)                                               \
     LOOP(name##_base, , type, lanes, step)                                                         \
-    static tsr_combine_t *const name[ISAS] = {name##_base};
+    static const kernel_t name[ISAS] = {BOTH(name##_base)};
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -107,7 +128,7 @@ COMPLEX_KERNELS(double)
 #define ARITHMETIC(name) [TSR_SUM] = sum_##name, [TSR_PROD] = prod_##name
 #define BITWISE(bits) [TSR_AND] = and_##bits, [TSR_OR] = or_##bits, [TSR_XOR] = xor_##bits
 
-static tsr_combine_t *const *const kernels[TSR_TYPES][TSR_OPERATORS] = {
+static const kernel_t *const kernels[TSR_TYPES][TSR_OPERATORS] = {
     [TSR_INT8] = {BITWISE(8), ORDERED(int8), ARITHMETIC(8)},
     [TSR_INT16] = {BITWISE(16), ORDERED(int16), ARITHMETIC(16)},
     [TSR_INT32] = {BITWISE(32), ORDERED(int32), ARITHMETIC(32)},
@@ -136,10 +157,20 @@ static int best_isa(void)
     return ISA_BASE;
 }
 
+static kernel_t find(tsr_type_t type, tsr_operator_t reduction)
+{
+    if ((unsigned)type >= TSR_TYPES || (unsigned)reduction >= TSR_OPERATORS ||
+        !kernels[type][reduction])
+        return (kernel_t){0};
+    return kernels[type][reduction][best_isa()];
+}
+
 tsr_combine_t *tsr_combiner(tsr_type_t type, tsr_operator_t reduction)
 {
-    if ((unsigned)type >= TSR_TYPES || (unsigned)reduction >= TSR_OPERATORS)
-        return NULL;
-    tsr_combine_t *const *variants = kernels[type][reduction];
-    return variants ? variants[best_isa()] : NULL;
+    return find(type, reduction).once;
+}
+
+tsr_combine_twice_t *tsr_combiner_twice(tsr_type_t type, tsr_operator_t reduction)
+{
+    return find(type, reduction).twice;
 }

@@ -33,18 +33,26 @@ static long double fraction(void)
 #define COMPLEX(op, a, b) ((op) == TSR_SUM ? (a) + (b) : (a) * (b))
 #define REAL(op, a, b) ((op) >= TSR_SUM ? COMPLEX(op, a, b) : ORDER(op, a, b))
 
-/* `alias` is the buffer that takes the result: 0 and 1 are the inputs. Each starts at its own
- * distance from a vector boundary, and nothing outside the count may change. */
+/* `alias` is the buffer that takes the result, and `copy` the one that takes it too, if it is
+ * another: 0 and 1 are the inputs. Each starts at its own distance from a vector boundary, and
+ * nothing outside the count may change. */
 #define CHECKER(name, type, value, model)                                                          \
-    static void name(tsr_combine_t *kernel, tsr_operator_t op, size_t count, int alias)            \
+    static void name(kernel_t kernel, tsr_operator_t op, size_t count, int alias, int copy)        \
     {                                                                                              \
         type got[3][MOST + 4], want[3][MOST + 4];                                                  \
         for (int buffer = 0; buffer < 3; buffer++)                                                 \
             for (size_t i = 0; i < MOST + 4; i++)                                                  \
                 got[buffer][i] = want[buffer][i] = (type)(value);                                  \
-        for (size_t i = 0; i < count; i++)                                                         \
-            want[alias][alias + 1 + i] = (type)model(op, got[0][1 + i], got[1][2 + i]);            \
-        kernel(&got[alias][alias + 1], &got[0][1], &got[1][2], count);                             \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            const type result = (type)model(op, got[0][1 + i], got[1][2 + i]);                     \
+            want[alias][alias + 1 + i] = result;                                                   \
+            want[copy][copy + 1 + i] = result;                                                     \
+        }                                                                                          \
+        if (copy == alias)                                                                         \
+            kernel.once(&got[alias][alias + 1], &got[0][1], &got[1][2], count);                    \
+        else                                                                                       \
+            kernel.twice(&got[alias][alias + 1], &got[copy][copy + 1], &got[0][1], &got[1][2],     \
+                         count);                                                                   \
         for (int buffer = 0; buffer < 3; buffer++)                                                 \
             for (size_t i = 0; i < MOST + 4; i++)                                                  \
                 CHECK(got[buffer][i] == want[buffer][i]);                                          \
@@ -64,7 +72,7 @@ CHECKER(check_long_double, long double, fraction(), REAL)
 CHECKER(check_complex_float, float complex, fraction() + fraction() * I, COMPLEX)
 CHECKER(check_complex_double, double complex, fraction() + fraction() * I, COMPLEX)
 
-static void (*const checkers[TSR_TYPES])(tsr_combine_t *, tsr_operator_t, size_t, int) = {
+static void (*const checkers[TSR_TYPES])(kernel_t, tsr_operator_t, size_t, int, int) = {
     check_int8,        check_int16,         check_int32,         check_int64, check_uint8,
     check_uint16,      check_uint32,        check_uint64,        check_float, check_double,
     check_long_double, check_complex_float, check_complex_double};
@@ -79,11 +87,12 @@ int main(void)
         for (tsr_operator_t op = 0; op < first; op++)
             CHECK(!tsr_combiner(type, op));
         for (tsr_operator_t op = first; op < TSR_OPERATORS; op++) {
-            CHECK(tsr_combiner(type, op) == kernels[type][op][best_isa()]);
+            CHECK(tsr_combiner(type, op) == kernels[type][op][best_isa()].once);
+            CHECK(tsr_combiner_twice(type, op) == kernels[type][op][best_isa()].twice);
             for (int isa = 0; isa <= best_isa(); isa++)
                 for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-                    for (int alias = 0; alias < 3; alias++)
-                        checkers[type](kernels[type][op][isa], op, counts[i], alias);
+                    for (int pair = 0; pair < 9; pair++)
+                        checkers[type](kernels[type][op][isa], op, counts[i], pair / 3, pair % 3);
         }
     }
     CHECK(!tsr_combiner(TSR_TYPES, TSR_SUM));

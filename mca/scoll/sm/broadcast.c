@@ -109,15 +109,24 @@ bool tsr_sm_broadcast_direct(tsr_group_t *group, void *state, const tsr_coll_t *
     const char *source = tsr_sm_at(sm, places[SOURCE], call->root);
     const bool skip_root = call->skip_root || places[SOURCE] == places[DEST];
     const tsr_sm_slice_t slice = tsr_sm_slice(sm, bytes);
-    /* Blocks keep the source in the cache from one dest to the next, if there is a next. */
-    const size_t block = skip_root && sm->size == 2 ? bytes : SM_BLOCK_BYTES;
+    /* x | x is x: one pass fills two dests. Blocks keep the source in the cache for the next two.
+     */
+    tsr_combine_twice_t *const copy_twice = tsr_combiner_twice(TSR_UINT8, TSR_OR);
+    const size_t block = sm->size - skip_root <= 2 ? bytes : SM_BLOCK_BYTES;
     for (size_t at = slice.begin; at < slice.end; at += block) {
+        const size_t length = tsr_min(block, slice.end - at);
+        char *first = NULL;
         for (int step = 0; step < sm->size; step++) {
             const int rank = tsr_sm_after(sm, step);
-            if (rank != call->root || !skip_root)
-                tsr_copy(tsr_sm_at(sm, places[DEST] + at, rank), source + at,
-                         tsr_min(block, slice.end - at));
+            if (rank == call->root && skip_root)
+                continue;
+            char *const dest = tsr_sm_at(sm, places[DEST] + at, rank);
+            if (first)
+                copy_twice(first, dest, source + at, source + at, length);
+            first = first ? NULL : dest;
         }
+        if (first)
+            tsr_copy(first, source + at, length);
     }
     tsr_sm_sync(sm);
     return true;

@@ -53,25 +53,31 @@ bool tsr_sm_reduce_direct(tsr_group_t *group, void *state, const tsr_coll_t *cal
     if (!tsr_sm_direct(call, call->dest, &dest) || !tsr_sm_direct(call, call->source, &source))
         return false;
 
+    /* Another module may have passed a function of its own. */
+    tsr_combine_twice_t *const twice = call->combine == tsr_combiner(call->type, call->reduction)
+                                           ? tsr_combiner_twice(call->type, call->reduction)
+                                           : NULL;
     alignas(TSR_CACHE_LINE) char scratch[SM_BLOCK_BYTES];
-    /* The first step reads ranks 0 and 1. A later rank's source must outlive it. */
-    const bool keep_source = dest == source && sm->rank > 1;
     const tsr_sm_slice_t slice = tsr_sm_slice(sm, call->count * call->width);
 
     tsr_sm_sync(sm);
     for (size_t at = slice.begin; at < slice.end; at += SM_BLOCK_BYTES) {
         const size_t bytes = tsr_min(SM_BLOCK_BYTES, slice.end - at);
         const size_t count = bytes / call->width;
-        char *own = (char *)call->dest + at;
-        char *out = keep_source ? scratch : own;
         const char *sum = tsr_sm_at(sm, source + at, 0);
-        for (int rank = 1; rank < sm->size; rank++) {
-            call->combine(out, sum, tsr_sm_at(sm, source + at, rank), count);
-            sum = out;
+        for (int rank = 1; rank < sm->size - 1; rank++) {
+            call->combine(scratch, sum, tsr_sm_at(sm, source + at, rank), count);
+            sum = scratch;
         }
-        for (int step = 1; step < sm->size; step++)
-            memcpy(tsr_sm_at(sm, dest + at, tsr_sm_after(sm, step)), out, bytes);
-        tsr_sm_copy(own, out, bytes);
+        /* Only the last step stores to a dest, which may be a source. */
+        char *const own = (char *)call->dest + at;
+        const char *const last = tsr_sm_at(sm, source + at, sm->size - 1);
+        if (twice)
+            twice(own, tsr_sm_at(sm, dest + at, tsr_sm_after(sm, 1)), sum, last, count);
+        else
+            call->combine(own, sum, last, count);
+        for (int step = twice ? 2 : 1; step < sm->size; step++)
+            memcpy(tsr_sm_at(sm, dest + at, tsr_sm_after(sm, step)), own, bytes);
     }
     tsr_sm_sync(sm);
     return true;
