@@ -36,7 +36,9 @@ enum {
 enum {
     STEPS_PER_CLOCK = 32,
     NAP_SHARE = 16,
-    STARVED_SHARE = 8 /* below this part of its fair share, a process is starved */
+    CALM_YIELDS = 256,  /* after so many quick ones in a row, */
+    UNTIMED_YIELDS = 7, /* so many first steps go without the clock for each one that is timed */
+    STARVED_SHARE = 8   /* below this part of its fair share, a process is starved */
 };
 enum {
     SPINNING,
@@ -50,6 +52,8 @@ static _Atomic(const tsr_wait_errand_t *) idle_errand;
 /* Hints that threads share; a lost update does no harm. */
 static _Atomic uint64_t banned_until;
 static _Atomic uint64_t ban;
+static atomic_uint quick_yields;
+static atomic_uint untimed;
 static _Atomic uint64_t slow_time;
 static _Atomic uint64_t run_time_before; /* at the first of the yields in slow_time */
 
@@ -90,13 +94,30 @@ static void judge_slow_yield(uint64_t now, uint64_t duration)
     slow_time = 0;
 }
 
+static inline unsigned peek(const atomic_uint *hint)
+{
+    return atomic_load_explicit(hint, memory_order_relaxed);
+}
+
+static inline void poke(atomic_uint *hint, unsigned value)
+{
+    atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
 /* Returns the time afterwards. */
 static uint64_t timed_yield(uint64_t before)
 {
     sched_yield();
     const uint64_t after = tsr_now();
-    if (after - before >= SLOW_YIELD + (uint64_t)setup.sharers * TURN_TIME)
+    if (after - before >= SLOW_YIELD + (uint64_t)setup.sharers * TURN_TIME) {
+        poke(&quick_yields, 0);
+        poke(&untimed, 0);
         judge_slow_yield(after, after - before);
+    } else if (peek(&quick_yields) < CALM_YIELDS) {
+        poke(&quick_yields, peek(&quick_yields) + 1);
+    } else {
+        poke(&untimed, UNTIMED_YIELDS);
+    }
     return after;
 }
 
@@ -130,6 +151,12 @@ void tsr_wait_step(tsr_wait_t *wait)
     if (*phase == SPINNING) {
         if (setup.sharers == 1 && ++wait->steps % STEPS_PER_CLOCK != 0) {
             relax();
+            return;
+        }
+        const unsigned credit = setup.sharers > 1 && wait->steps++ == 0 ? peek(&untimed) : 0;
+        if (credit) {
+            poke(&untimed, credit - 1);
+            sched_yield();
             return;
         }
         *now = tsr_now();

@@ -26,6 +26,12 @@ TSR_EXPORT void tsr_wait_step(tsr_wait_t *wait);
  * the program's active-message handlers, which then need not wait for a thread to wake. */
 TSR_EXPORT void tsr_wait_idle(tsr_wait_t *wait);
 
+/* Whether the wait has been too short, and the processor too calm, to be worth timing. */
+static inline bool tsr_wait_was_brief(const tsr_wait_t *wait)
+{
+    return wait->since == 0;
+}
+
 /* Call after storing what world PE `pe` (possibly this one) may be waiting for. It costs one load
  * unless that PE sleeps, and does nothing if the PE's memory is not mapped here. */
 TSR_EXPORT void tsr_wake(int pe);

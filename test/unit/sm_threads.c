@@ -150,7 +150,9 @@ static bool mix_run(const mix_t *mix, tsr_coll_t *call)
                                       sm->alltoall, sm->reduce,    sm->scan};
     call->combine = tsr_combiner(call->type, call->reduction);
     call->local_buffers = mix->salt % 8 == 0;
-    const bool served = entries[call->op](&group, module, call);
+    const bool served = (call->op == TSR_COLL_ALLTOALL && mix->salt % 2 &&
+                         tsr_sm_alltoall_meeting(&group, module, call)) ||
+                        entries[call->op](&group, module, call);
     CHECK(served || call->local_buffers || !statics_mapped);
     return served;
 }

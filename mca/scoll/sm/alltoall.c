@@ -1,7 +1,9 @@
 /* Alltoall, with strides.
  *
  * staged  Each member posts its blocks, and after one exchange takes its own from each board.
- * direct  Each member stores its blocks in its peers' dests, between two syncs. */
+ * direct  Each member stores its blocks in its peers' dests, between two syncs.
+ * meeting Of each pair, the one that arrives later moves both blocks, buffer to buffer, before one
+ *         exchange. The work is uneven, which is no loss where members take turns on processors. */
 #include "exchange.h"
 
 /* Strides are in elements. */
@@ -79,5 +81,48 @@ bool tsr_sm_alltoall_direct(tsr_group_t *group, void *state, const tsr_coll_t *c
                    call->source_stride);
     }
     tsr_sm_sync(sm);
+    return true;
+}
+
+bool tsr_sm_can_meet(const tsr_sm_t *sm, const tsr_coll_t *call, tsr_sm_buffers_t *buffers)
+{
+    return sm->flat && sm->size <= SM_MEETING_MAX &&
+           tsr_sm_direct(call, call->dest, &buffers->dest) &&
+           tsr_sm_direct(call, call->source, &buffers->source) &&
+           buffers->dest - buffers->source >= block_at(call, sm->size, call->source_stride) &&
+           buffers->source - buffers->dest >= block_at(call, sm->size, call->dest_stride);
+}
+
+bool tsr_sm_alltoall_meeting(tsr_group_t *group, void *state, const tsr_coll_t *call)
+{
+    (void)group;
+    tsr_sm_t *sm = state;
+    tsr_sm_buffers_t buffers;
+    if (!tsr_sm_can_meet(sm, call, &buffers))
+        return false;
+    memcpy(tsr_sm_begin(sm)->payload, &buffers, sizeof buffers);
+
+    /* Each member flips its bit once in a meeting, and none begins the next until all have. The
+     * release offers this member's buffers, and the acquire takes those of all who flipped before.
+     * They stay in the exchange until this member has joined it. */
+    const uint64_t earlier =
+        sm->absent ^ atomic_fetch_xor_explicit(&sm->members[0].board->present,
+                                               UINT64_C(1) << sm->rank, memory_order_acq_rel);
+    sm->absent = ~sm->absent;
+    for (int rank = 0; rank < sm->size; rank++) {
+        if (!(earlier >> rank & 1))
+            continue;
+        memcpy(&buffers, tsr_sm_slot(sm, rank)->payload, sizeof buffers);
+        copy_block(call,
+                   tsr_sm_at(sm, buffers.dest + block_at(call, sm->rank, call->dest_stride), rank),
+                   call->dest_stride, source_for(call, rank), call->source_stride);
+        copy_block(
+            call, dest_for(call, rank), call->dest_stride,
+            tsr_sm_at(sm, buffers.source + block_at(call, sm->rank, call->source_stride), rank),
+            call->source_stride);
+    }
+    copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
+               call->source_stride);
+    tsr_sm_exchange(sm);
     return true;
 }

@@ -1,6 +1,12 @@
 /* scoll/sm's descriptor, and its choice between staging and moving data directly. */
 #include "exchange.h"
 
+/* Bytes for each peer. */
+enum {
+    MEETING_FROM = 1024,
+    MEETING_TO = 32 << 10
+};
+
 static bool barrier(tsr_group_t *group, void *state, const tsr_coll_t *call)
 {
     (void)group;
@@ -24,10 +30,17 @@ static inline bool is_large(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll
     return op != TSR_COLL_FCOLLECT && sm->flat && bytes * size > sm->combined_limit;
 }
 
+static inline bool suits_meeting(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll_t *call)
+{
+    const size_t bytes = call->count * call->width;
+    return op == TSR_COLL_ALLTOALL && sm->meets && bytes >= MEETING_FROM && bytes <= MEETING_TO;
+}
+
 #define AUTOMATIC(name, op)                                                                        \
     static bool name(tsr_group_t *group, void *state, const tsr_coll_t *call)                      \
     {                                                                                              \
-        return (is_large(state, op, call) && tsr_sm_##name##_direct(group, state, call)) ||        \
+        return (suits_meeting(state, op, call) && tsr_sm_alltoall_meeting(group, state, call)) ||  \
+               (is_large(state, op, call) && tsr_sm_##name##_direct(group, state, call)) ||        \
                tsr_sm_##name##_staged(group, state, call);                                         \
     }
 
@@ -46,6 +59,8 @@ static const char *explain(const tsr_group_t *group, void *state, const tsr_coll
         return "adaptive";
     if (call->op == TSR_COLL_EXCHANGE)
         return "staged";
+    if (suits_meeting(sm, call->op, call) && tsr_sm_can_meet(sm, call, &(tsr_sm_buffers_t){0}))
+        return "meeting";
 
     const bool is_broadcast = call->op == TSR_COLL_BROADCAST;
     const bool is_root = is_broadcast && group->rank == call->root;
@@ -65,6 +80,7 @@ static const tsr_algorithm_t algorithms[] = {
     {TSR_COLL_FCOLLECT, "direct", tsr_sm_fcollect_direct},
     {TSR_COLL_ALLTOALL, "staged", tsr_sm_alltoall_staged},
     {TSR_COLL_ALLTOALL, "direct", tsr_sm_alltoall_direct},
+    {TSR_COLL_ALLTOALL, "meeting", tsr_sm_alltoall_meeting},
     {TSR_COLL_REDUCE, "staged", tsr_sm_reduce_staged},
     {TSR_COLL_REDUCE, "direct", tsr_sm_reduce_direct},
     {TSR_COLL_SCAN, "staged", tsr_sm_scan_staged},

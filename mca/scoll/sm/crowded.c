@@ -11,7 +11,7 @@ enum {
     SPIN_TIME = 20000 /* nanoseconds */
 };
 
-void tsr_sm_take_turns(tsr_sm_t *sm)
+bool tsr_sm_take_turns(tsr_sm_t *sm)
 {
     const int here = sched_getcpu();
     if (atomic_load_explicit(&sm->board->processor, memory_order_relaxed) != here)
@@ -19,6 +19,7 @@ void tsr_sm_take_turns(tsr_sm_t *sm)
 
     tsr_wait_t wait = {0};
     uint64_t deadline = 0;
+    bool gave_way = false;
     for (;;) {
         bool missing = false;
         bool missing_here = false;
@@ -32,12 +33,14 @@ void tsr_sm_take_turns(tsr_sm_t *sm)
                                                 memory_order_relaxed) == here;
         }
         if (!missing)
-            return;
-        if (missing_here)
+            return gave_way && tsr_wait_was_brief(&wait);
+        if (missing_here) {
             tsr_wait_idle(&wait);
-        else if (!deadline)
+            gave_way = true;
+        } else if (!deadline) {
             deadline = tsr_now() + SPIN_TIME;
-        else if (tsr_now() > deadline)
-            return;
+        } else if (tsr_now() > deadline) {
+            return false;
+        }
     }
 }

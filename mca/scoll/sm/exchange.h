@@ -57,8 +57,8 @@ void tsr_sm_tree_gather(tsr_sm_t *sm, size_t bytes);
 void tsr_sm_tree_reduce(tsr_sm_t *sm, tsr_combine_t *combine, size_t count, size_t bytes);
 
 /* On a crowded node, gets through most of a flat exchange's wait with the fewest context switches.
- * It orders nothing. */
-void tsr_sm_take_turns(tsr_sm_t *sm);
+ * It orders nothing. Returns whether it gave way, only briefly, to a member that came later. */
+bool tsr_sm_take_turns(tsr_sm_t *sm);
 
 /* Ends the turn: afterwards every member's slot can be read. */
 static inline void tsr_sm_exchange(tsr_sm_t *sm)
@@ -69,13 +69,13 @@ static inline void tsr_sm_exchange(tsr_sm_t *sm)
     }
     const uint64_t turn = sm->turn;
     tsr_sm_raise(&sm->board->up[turn % 2].turn, turn);
-    if (sm->crowded)
-        tsr_sm_take_turns(sm);
+    const bool early = sm->crowded && tsr_sm_take_turns(sm);
     for (int i = 0; i < sm->child_count; i++)
         tsr_sm_await(sm, &tsr_sm_slot(sm, sm->children[i])->turn, turn);
     /* Not sooner: a sleeper can go on only once all have arrived, and the last to arrive is awake.
-     */
-    tsr_sm_wake_children(sm);
+     * The others help, since it may lose its processor, unless there is no sign of sleepers. */
+    if (!early)
+        tsr_sm_wake_children(sm);
 }
 
 static inline void tsr_sm_sync(tsr_sm_t *sm)

@@ -90,6 +90,7 @@ static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool cr
     sm->size = group->size;
     sm->spins = tsr_job()->crowded ? 0 : spins;
     sm->crowded = tsr_job()->crowded;
+    sm->meets = crowded;
     sm->flat = group->size <= regime->flat_limit;
     sm->limits = regime->limits;
     sm->limits.staged = tsr_min(sm->limits.staged, SM_SLOT_BYTES);
@@ -147,19 +148,19 @@ void tsr_sm_disable(tsr_group_t *group, void *state)
 /* The framework reads these itself. */
 static int forced[TSR_COLL_OPS];
 
-#define ALGORITHM_PARAM(operation, op)                                                             \
+#define ALGORITHM_PARAM(operation, op, more)                                                       \
     {                                                                                              \
         operation "_alg", TSR_PARAM_CHOICE, &forced[op], "auto",                                   \
-            "The algorithm to try first for every " operation, .choices = "auto,staged,direct",    \
-                                                               .job_wide = true                    \
+            "The algorithm to try first for every " operation,                                     \
+            .choices = "auto,staged,direct" more, .job_wide = true                                 \
     }
 
 const tsr_param_t tsr_sm_params[] = {
-    ALGORITHM_PARAM("broadcast", TSR_COLL_BROADCAST),
-    ALGORITHM_PARAM("fcollect", TSR_COLL_FCOLLECT),
-    ALGORITHM_PARAM("alltoall", TSR_COLL_ALLTOALL),
-    ALGORITHM_PARAM("reduce", TSR_COLL_REDUCE),
-    ALGORITHM_PARAM("scan", TSR_COLL_SCAN),
+    ALGORITHM_PARAM("broadcast", TSR_COLL_BROADCAST, ""),
+    ALGORITHM_PARAM("fcollect", TSR_COLL_FCOLLECT, ""),
+    ALGORITHM_PARAM("alltoall", TSR_COLL_ALLTOALL, ",meeting"),
+    ALGORITHM_PARAM("reduce", TSR_COLL_REDUCE, ""),
+    ALGORITHM_PARAM("scan", TSR_COLL_SCAN, ""),
     {"exchange_piece", TSR_PARAM_SIZE, &tsr_sm_exchange_piece, "256k",
      "Bytes of records that a PE stages at a time in a record exchange", .job_wide = true},
     {"flat_limit", TSR_PARAM_INT, &roomy_regime.flat_limit, "8",

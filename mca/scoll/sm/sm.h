@@ -1,9 +1,9 @@
 /* scoll/sm: collectives among PEs that map each other's memory.
  *
- * Each member owns a board in work memory, which only it writes. A small payload is *staged*: it
- * goes on the board, beside the flag that announces it. A large one is moved *directly* between
- * the program's buffers, with a sync before and after. Flags hold counters that only rise, so
- * nothing is ever reset; 64 bits do not wrap.
+ * Each member owns a board in work memory, which only it writes, but for one word. A small payload
+ * is *staged*: it goes on the board, beside the flag that announces it. A large one is moved
+ * *directly* between the program's buffers, with a sync before and after. Flags hold counters that
+ * only rise, so nothing is ever reset; 64 bits do not wrap.
  *
  * A small group is *flat*: every member reads every board. A larger one is a tree (shape.c). */
 #ifndef MCA_SCOLL_SM_SM_H
@@ -24,6 +24,7 @@ enum {
     SM_RING_SLOTS = 16,
     SM_RING_BYTES = 2048,
     SM_BLOCK_BYTES = 8192, /* an accumulator and its operands stay in the level 1 cache */
+    SM_MEETING_MAX = 64,   /* members, who have a bit each */
     SM_MEMBERS_MAX = SM_SLOT_BYTES / sizeof(uint64_t), /* a slot holds all of collect's counts */
 };
 
@@ -47,8 +48,9 @@ typedef struct tsr_sm_board {
         tsr_sm_flag_t taken; /* the last broadcast piece that the owner is done with */
     alignas(SM_APART)
         atomic_int processor; /* where the owner last ran, on a crowded node: a hint */
-    tsr_sm_slot_t up[2];      /* used in turn: see exchange.h */
-    tsr_sm_slot_t down;       /* a tree's result, for the owner's children */
+    alignas(SM_APART) _Atomic uint64_t present; /* on rank 0's: who has come to a meeting */
+    tsr_sm_slot_t up[2];                        /* used in turn: see exchange.h */
+    tsr_sm_slot_t down;                         /* a tree's result, for the owner's children */
     tsr_sm_ring_slot_t ring[SM_RING_SLOTS];
 } tsr_sm_board_t;
 
@@ -72,7 +74,9 @@ typedef struct tsr_sm {
     int size;
     int spins; /* polls before the first tsr_wait_idle */
     bool flat;
-    bool crowded; /* this member's node */
+    bool crowded;    /* this member's node */
+    bool meets;      /* prefers meetings; equal on all members */
+    uint64_t absent; /* `present` between meetings */
     tsr_sm_limits_t limits;
     size_t combined_limit; /* the most that one member reads for a flat, staged reduction */
 
@@ -93,10 +97,18 @@ typedef struct tsr_sm {
 tsr_coll_fn_t tsr_sm_broadcast_staged, tsr_sm_broadcast_direct;
 tsr_coll_fn_t tsr_sm_collect;
 tsr_coll_fn_t tsr_sm_fcollect_staged, tsr_sm_fcollect_direct;
-tsr_coll_fn_t tsr_sm_alltoall_staged, tsr_sm_alltoall_direct;
+tsr_coll_fn_t tsr_sm_alltoall_staged, tsr_sm_alltoall_direct, tsr_sm_alltoall_meeting;
 tsr_coll_fn_t tsr_sm_reduce_staged, tsr_sm_reduce_direct;
 tsr_coll_fn_t tsr_sm_scan_staged, tsr_sm_scan_direct;
 tsr_coll_fn_t tsr_sm_records_staged;
+
+typedef struct tsr_sm_buffers {
+    tsr_symm_t dest;
+    tsr_symm_t source;
+} tsr_sm_buffers_t;
+
+/* Whether an alltoall can be a meeting, and if so where its buffers are. */
+bool tsr_sm_can_meet(const tsr_sm_t *sm, const tsr_coll_t *call, tsr_sm_buffers_t *buffers);
 
 extern size_t tsr_sm_exchange_piece;
 void tsr_sm_stages_free(tsr_sm_t *sm);
