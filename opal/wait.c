@@ -38,7 +38,7 @@ enum {
     NAP_SHARE = 16,
     CALM_YIELDS = 256,  /* after so many quick ones in a row, */
     UNTIMED_YIELDS = 7, /* so many first steps go without the clock for each one that is timed */
-    STARVED_SHARE = 8   /* below this part of its fair share, a process is starved */
+    STARVED_SHARE = 2   /* below this part of its fair share, a process is starved */
 };
 enum {
     SPINNING,
