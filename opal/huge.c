@@ -120,15 +120,15 @@ static bool is_near(const char *address)
            (unsigned)there == here;
 }
 
-/* Where to stop beyond the filled chunks [first, end): at half the length of their run. A chunk
+/* Where to stop beyond the filled chunks [first, end): at about the length of their run. A chunk
  * that was tried before may have been filled by this thread, and shows no sweep. */
 static size_t ahead_of(const tsr_huge_area_t *area, size_t first, size_t end, size_t limit)
 {
     if (tries_of(area, end - 1) != 0 || !is_near(area->base + (end - 1) * CHUNK))
         return end;
-    while (first > 0 && end - first < 2 * AHEAD_MAX && tries_of(area, first - 1) != 0)
+    while (first > 0 && end - first < AHEAD_MAX && tries_of(area, first - 1) != 0)
         first--;
-    const size_t most = tsr_min(end + tsr_min((end - first) / 2, AHEAD_MAX), limit);
+    const size_t most = tsr_min(end + tsr_min(end - first + 1, AHEAD_MAX), limit);
     while (end < most && tries_of(area, end) < DONE)
         end++;
     return end;

@@ -92,7 +92,7 @@ static void exercise(long *words, const char *mode, long base)
     if (strcmp(mode, "small") == 0)
         CHECK(huge_bytes(peer) == 0);
     if (*mode && shmem_my_pe() == 0)
-        CHECK(resident_bytes((char *)words, BYTES) <= FILLED + FILLED / 2 + 6 * MIB);
+        CHECK(resident_bytes((char *)words, BYTES) <= FILLED + 38 * MIB);
     shmem_barrier_all();
 }
 
