@@ -78,8 +78,17 @@ static inline void tsr_sm_exchange(tsr_sm_t *sm)
         tsr_sm_wake_children(sm);
 }
 
+/* An exchange with no payload. A pair keeps both flags in one line, and no turn passes: the miss
+ * that takes the line for a member's store also brings it the other's flag. */
 static inline void tsr_sm_sync(tsr_sm_t *sm)
 {
+    if (sm->size == 2 && !sm->crowded) {
+        tsr_sm_flag_t *const flags = sm->members[0].board->pair;
+        tsr_sm_raise(&flags[sm->rank], ++sm->pair_syncs);
+        tsr_sm_await(sm, &flags[!sm->rank], sm->pair_syncs);
+        tsr_wake(sm->members[!sm->rank].pe);
+        return;
+    }
     tsr_sm_begin(sm);
     tsr_sm_exchange(sm);
 }

@@ -1,6 +1,6 @@
 /* scoll/sm: collectives among PEs that map each other's memory.
  *
- * Each member owns a board in work memory, which only it writes, but for one word. A small payload
+ * Each member owns a board in work memory, which only it writes, but for one line. A small payload
  * is *staged*: it goes on the board, beside the flag that announces it. A large one is moved
  * *directly* between the program's buffers, with a sync before and after. Flags hold counters that
  * only rise, so nothing is ever reset; 64 bits do not wrap.
@@ -48,9 +48,11 @@ typedef struct tsr_sm_board {
         tsr_sm_flag_t taken; /* the last broadcast piece that the owner is done with */
     alignas(SM_APART)
         atomic_int processor; /* where the owner last ran, on a crowded node: a hint */
-    alignas(SM_APART) _Atomic uint64_t present; /* on rank 0's: who has come to a meeting */
-    tsr_sm_slot_t up[2];                        /* used in turn: see exchange.h */
-    tsr_sm_slot_t down;                         /* a tree's result, for the owner's children */
+    /* Rank 0's serve the whole group. */
+    alignas(SM_APART) tsr_sm_flag_t pair[2]; /* a pair's syncs, by rank */
+    _Atomic uint64_t present;                /* who has come to a meeting */
+    tsr_sm_slot_t up[2];                     /* used in turn: see exchange.h */
+    tsr_sm_slot_t down;                      /* a tree's result, for the owner's children */
     tsr_sm_ring_slot_t ring[SM_RING_SLOTS];
 } tsr_sm_board_t;
 
@@ -69,6 +71,7 @@ typedef struct tsr_sm_limits {
 /* One member's state for one group. */
 typedef struct tsr_sm {
     uint64_t turn; /* exchanges begun; equal on all members between calls */
+    uint64_t pair_syncs;
     tsr_sm_board_t *board;
     int rank;
     int size;
