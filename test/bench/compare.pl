@@ -7,12 +7,14 @@ use File::Temp qw(tempdir);
 use FindBin qw($RealBin);
 use Getopt::Long;
 use List::Util qw(any pairs pairkeys shuffle uniq);
+use POSIX ();
 use lib $RealBin;
 use Bench qw(median number run_job);
 
 my $usage = <<'END';
 Usage: test/bench/compare.pl [OPTIONS]
-  --suite LIST       node (2 PEs), crowded (8 PEs), tcp (UCX on loopback), start, or all (default node)
+  --suite LIST       node (2 PEs), crowded (8 PEs), hogs (8 beside other work), tcp (UCX on
+                     loopback), start, or all (default node)
   --rows LIST        only these rows, such as p8,barrier
   --repeats N        runs of each library; the median is shown (default 5)
   --no-peer          leave out Open MPI
@@ -24,7 +26,7 @@ The status is 0 if every run verified, whether or not the goals were met.
 END
 
 # A goal is the peer's time divided by ours. 'floor' and 'set' ask for a time level with the
-# floor's, or with that of our own active-set form.
+# floor's, or with that of our own active-set form; 'ms' for one under a millisecond.
 my $level = 1.05;
 sub team_rows { return map { ("team_$_" => 'set') } @_ }
 my %suites = (
@@ -43,6 +45,7 @@ my %suites = (
             barrier => 3, sum8 => 3, collect => 4, alltoall1k => 2, sum8k => 6, sum1m => 3,
             team_rows(qw(sum8 collect alltoall1k sum8k sum1m)) ],
     },
+    hogs => { title => '8 PEs beside two processor hogs', pes => 8, hogs => 2, goals => [ barrier => 'ms' ] },
     tcp => {
         title => 'UCX over TCP, 2 PEs', pes => 2, tls => 'tcp,self',
         tessera => [qw(--mca spml ucx)], peer => ['--mca', 'btl', 'tcp,self'],
@@ -59,7 +62,7 @@ GetOptions(\%option, qw(suite=s rows=s repeats=i peer! quick prefix=s peer-prefi
   && !@ARGV && $option{repeats} > 0 or die $usage;
 if ($option{help}) { print $usage; exit }
 
-my @suites = $option{suite} eq 'all' ? qw(node crowded tcp start) : split /,/, $option{suite};
+my @suites = $option{suite} eq 'all' ? qw(node crowded hogs tcp start) : split /,/, $option{suite};
 $suites{$_} or die "compare.pl: there is no suite '$_'.\n$usage" for @suites;
 my @known = uniq map { pairkeys @{ $suites{$_}{goals} } } @suites;
 my %wanted = map { $_ => 1 } $option{rows} ? split /,/, $option{rows} : @known;
@@ -126,6 +129,15 @@ sub measure {
     return %time;
 }
 
+# A process that computes for as long as this one lives.
+sub start_hog {
+    my $parent = $$;
+    my $pid = fork // die "compare.pl: cannot fork: $!\n";
+    return $pid if $pid;
+    while (getppid() == $parent) { 1 for 1 .. 1e6 }
+    POSIX::_exit(0);
+}
+
 sub table_line {
     my ($row, $goal, $times, $unit) = @_;
     my ($tessera, $peer) = map { median($times->{$_}{$row}) } qw(tessera peer);
@@ -133,6 +145,7 @@ sub table_line {
     my ($text, $limit) =
         $goal eq 'floor' ? ('floor + 5%', $floor && $floor * $level)
       : $goal eq 'set' ? ('active set + 5%', (median($times->{tessera}{ $row =~ s/^team_//r }) // 0) * $level)
+      : $goal eq 'ms' ? ('1 ms', 1e6)
       : ("$goal×", $peer && $peer / $goal);
     my $ratio = $tessera && $peer ? sprintf('%.2f×', $peer / $tessera) : '';
     my $met = !$tessera ? '**failed**' : !$limit ? '' : $tessera <= $limit ? 'yes' : '**no**';
@@ -148,6 +161,7 @@ for my $suite (@suites{@suites}) {
     my (%times, %kind);
     push @{ $kind{ $_->[0] =~ s/^(team|static)_//r } }, $_->[0] for @goals;
     my @kinds = @kind{ sort keys %kind };
+    my @hogs = map { start_hog() } 1 .. ($suite->{hogs} // 0);
     for (1 .. $option{repeats}) {
         for my $rows (@kinds) {
             for my $library (shuffle @libraries) {
@@ -156,6 +170,8 @@ for my $suite (@suites{@suites}) {
             }
         }
     }
+    kill KILL => @hogs;
+    waitpid $_, 0 for @hogs;
     my ($unit, $unit_name) = $suite->{pes} ? (1, 'Nanoseconds') : (1e6, 'Milliseconds');
     print "### $suite->{title}\n\n$unit_name, median of $option{repeats} runs.\n\n",
       "| Row | Tessera | Open MPI | Floor | Ratio | Goal | Met |\n|---|--:|--:|--:|--:|--:|---|\n",
