@@ -41,8 +41,9 @@ oshrun_LDADD = libprofile-files.la $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)
 INSTALL_HOOKS += install-oshrun-alias
 UNINSTALL_HOOKS += uninstall-oshrun-alias
 install-oshrun-alias:
-	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	$(MKDIR_P) '$(DESTDIR)$(bindir)' '$(DESTDIR)$(man1dir)'
 	ln -sf oshrun '$(DESTDIR)$(bindir)/shmemrun'
+	ln -sf oshrun.1 '$(DESTDIR)$(man1dir)/shmemrun.1'
 uninstall-oshrun-alias:
-	rm -f '$(DESTDIR)$(bindir)/shmemrun'
+	rm -f '$(DESTDIR)$(bindir)/shmemrun' '$(DESTDIR)$(man1dir)/shmemrun.1'
 .PHONY: install-oshrun-alias uninstall-oshrun-alias
