@@ -64,6 +64,7 @@ static bool started;
 static atomic_bool stopping;
 static int refusals;
 static sem_t news;
+static pthread_mutex_t collapsing = PTHREAD_MUTEX_INITIALIZER;
 
 static unsigned tries_of(const tsr_huge_area_t *area, size_t chunk)
 {
@@ -99,10 +100,14 @@ static void collapse(tsr_huge_area_t *area, size_t first, size_t end)
         set_tries(area, chunk, DONE);
         madvise(area->base + chunk * CHUNK, 1, POPULATE_READ);
     }
-    if (madvise(area->base + first * CHUNK, (end - first) * CHUNK, COLLAPSE) == 0)
+    pthread_mutex_lock(&collapsing);
+    const int error =
+        madvise(area->base + first * CHUNK, (end - first) * CHUNK, COLLAPSE) == 0 ? 0 : errno;
+    pthread_mutex_unlock(&collapsing);
+    if (!error)
         return;
     /* EAGAIN is a page in use just then. The rest is a lack of memory or of support. */
-    if (errno != EAGAIN && ++refusals == REFUSALS_MAX)
+    if (error != EAGAIN && ++refusals == REFUSALS_MAX)
         stopping = true;
     for (size_t chunk = first; chunk < end; chunk++)
         set_tries(area, chunk, before[chunk - first] + 1);
@@ -239,6 +244,16 @@ void tsr_huge_emptied(tsr_huge_area_t *area, const char *start, size_t size)
     for (size_t chunk = from / CHUNK; chunk < area->capacity && chunk * CHUNK < from + size;
          chunk++)
         set_tries(area, chunk, 0);
+}
+
+void tsr_huge_pause(void)
+{
+    pthread_mutex_lock(&collapsing);
+}
+
+void tsr_huge_resume(void)
+{
+    pthread_mutex_unlock(&collapsing);
 }
 
 void tsr_huge_stop(void)

@@ -1,6 +1,7 @@
 #include "opal/remap.h"
 
 #include "opal/elf.h"
+#include "opal/huge.h"
 #include "opal/mapping.h"
 
 #include <dlfcn.h>
@@ -84,10 +85,12 @@ static void before_fork(void)
     snapshot = mmap(NULL, file_size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (snapshot != MAP_FAILED && file_is_open()) {
+        tsr_huge_pause();
         for (off_t end = 0, start; (start = lseek(file, end, SEEK_DATA)) >= 0;) {
             end = lseek(file, start, SEEK_HOLE);
             tsr_file_read(file, snapshot + start, (size_t)(end - start), (size_t)start);
         }
+        tsr_huge_resume();
     } else if (snapshot != MAP_FAILED) {
         for (int i = 0; i < program->count; i++)
             copy_words(snapshot + offsets[i], program->regions[i].base, sizes[i]);
