@@ -50,7 +50,7 @@ TSR_EXPORT void tsr_unloading(void);
 
 /* Active messages. Handlers below TSR_AM_COMPONENTS are the library's. */
 enum {
-    TSR_AM_COMPONENTS = 32, /* up to 47 are in use by what ships with it */
+    TSR_AM_COMPONENTS = 32, /* up to 39 are in use by what ships with it */
     TSR_AM_HANDLERS = 64,
     TSR_AM_HEADER_MAX = 64,
     TSR_AM_PAYLOAD_MIN = 16384, /* every transport carries this much */

@@ -66,7 +66,7 @@ tsr_am_handler_t tsr_chk_on_question, tsr_chk_on_name;
 
 /* monitor.c */
 enum {
-    TSR_CHK_ARRIVAL = 40,
+    TSR_CHK_ARRIVAL = 24, /* the top of the library's own range */
     TSR_CHK_RELEASE,
     TSR_CHK_PROBE,
     TSR_CHK_STATUS,
