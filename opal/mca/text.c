@@ -113,6 +113,11 @@ void tsr_hint_consider(tsr_hint_t *hint, const char *candidate)
     const size_t edits = distance(hint->word, word_length, candidate, length);
     if (edits > tsr_min(1 + length / 5, 5) || (hint->best[0] && edits >= hint->distance))
         return;
+    /* A last word that is wholly different names something else, however long the prefix. */
+    const char *const last = strrchr(candidate, '_');
+    if (last && edits >= strlen(last + 1) &&
+        strncmp(hint->word, candidate, (size_t)(last + 1 - candidate)) == 0)
+        return;
     memcpy(hint->best, candidate, length + 1);
     hint->distance = edits;
 }
