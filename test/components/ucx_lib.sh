@@ -11,14 +11,18 @@ MODES=$(echo {all,mixed}/{messages,device}/{basic,ucx})
 # What is chosen without an RDMA device, and with one.
 USUAL_MODES=$(echo {all,mixed}/{messages/basic,device/ucx})
 
-# job MODE PES ARGUMENT...   runs oshrun, and returns 99 if UCX complained
-job() {
-    local routes rma atomics status options=(--mca spml ucx)
+# launch MODE PES ARGUMENT...   for a job that a PE leaves, of which UCX may rightly complain
+launch() {
+    local routes rma atomics options=(--mca spml ucx)
     IFS=/ read -r routes rma atomics <<<"$1"
     [ "$routes" = mixed ] && options=(--mca spml_sm_domain_size 2)
-    oshrun "${options[@]}" --mca spml_ucx_rma "$rma" --mca atomic "$atomics" -n "${@:2}" 2>&1 |
-        tee job.log
-    status=${PIPESTATUS[0]}
+    oshrun "${options[@]}" --mca spml_ucx_rma "$rma" --mca atomic "$atomics" -n "${@:2}"
+}
+
+# job MODE PES ARGUMENT...   the same, but returns 99 if UCX complained
+job() {
+    launch "$@" 2>&1 | tee job.log
+    local status=${PIPESTATUS[0]}
     grep -Eq 'UCX +(WARN|ERROR|FATAL)' job.log && return 99
     return "$status"
 }
