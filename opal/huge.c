@@ -34,7 +34,7 @@ enum {
     CHUNKS_MIN = 2,
     AHEAD_MAX = 16,
     REFUSALS_MAX = 16,
-    FILLED_SHARE = 4,       /* a chunk is well filled from this part of its pages on */
+    FILLED_PERCENT = 75,    /* of its pages, from which a chunk is well filled */
     GROWTH_MIN = 256 << 10, /* bytes that are worth another look */
     DONE = 3                /* tries, after which a chunk is left as it is */
 };
@@ -85,7 +85,7 @@ static bool is_filled(const tsr_huge_area_t *area, size_t chunk)
     size_t count = 0;
     for (size_t i = 0; i < pages; i++)
         count += present[i] & 1;
-    return count * FILLED_SHARE >= pages;
+    return 100 * count >= FILLED_PERCENT * pages;
 }
 
 /* At most AHEAD_MAX chunks. They are marked beforehand, so that tsr_huge_emptied has the last word.
@@ -202,12 +202,30 @@ static void *watch(void *unused)
     return unused;
 }
 
+static void give_up(void *unused)
+{
+    (void)unused;
+    stopping = true;
+}
+
+/* A process whose main thread leaves by pthread_exit ends with its last thread. */
+static void end_with_main_thread(void)
+{
+    static pthread_key_t key;
+    static bool made;
+    if (!made && gettid() == getpid() && pthread_key_create(&key, give_up) == 0) {
+        made = true;
+        pthread_setspecific(key, &key);
+    }
+}
+
 tsr_huge_area_t *tsr_huge_add(char *base, size_t size, int fd, size_t offset)
 {
     const size_t skipped = tsr_round_up(offset, CHUNK) - offset;
     const size_t capacity = (size - tsr_min(size, skipped)) / CHUNK;
     if (fd < 0 || capacity < CHUNKS_MIN)
         return NULL;
+    end_with_main_thread();
     tsr_huge_area_t *const area = tsr_calloc(1, sizeof *area + capacity);
     area->next = areas;
     area->base = base + skipped;

@@ -3,6 +3,7 @@
  */
 #include "check.h"
 
+#include <pthread.h>
 #include <shmem.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -102,6 +103,8 @@ int main(int argc, char **argv)
     if (strcmp(mode, "probe") == 0)
         return !kernel_collapses();
     shmem_init();
+    if (strcmp(mode, "pthread_exit") == 0)
+        pthread_exit(NULL);
     exercise(global_words, mode, 7);
     /* The second block is the first one again, after its memory went back to the system. */
     for (long round = 0; round < 2; round++) {
@@ -111,13 +114,16 @@ int main(int argc, char **argv)
         shmem_free(block);
     }
 
-    /* A page here and there stays a page. */
+    /* A page here and there stays a page, and so does every other page. */
     char *const sparse = shmem_malloc(BYTES);
     for (size_t at = 0; at < BYTES; at += MIB)
         sparse[at] = 1;
+    for (size_t at = 0; at < FILLED; at += 2 * (size_t)getpagesize())
+        sparse[BYTES / 2 + at] = 1;
     usleep(100000);
     if (*mode)
-        CHECK(resident_bytes(sparse + BYTES / 4, BYTES / 2) <= 512 * (size_t)getpagesize());
+        CHECK(resident_bytes(sparse + BYTES / 4, BYTES / 2) <=
+              FILLED / 2 + 512 * (size_t)getpagesize());
 
     /* A block that shrinks gives back what it left. */
     CHECK(shmem_realloc(sparse, MIB) == sparse && *sparse == 1);
