@@ -56,7 +56,7 @@ bool tsr_sm_alltoall_staged(tsr_group_t *group, void *state, const tsr_coll_t *c
     /* Before the exchange: afterwards a peer that has returned may already put to the source. */
     copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
                call->source_stride);
-    tsr_sm_exchange(sm);
+    tsr_sm_exchange(sm, block_at(call, sm->size - 1, 1));
     for (int step = 1; step < sm->size; step++) {
         const int from = tsr_sm_after(sm, sm->size - step);
         copy_block(call, dest_for(call, from), call->dest_stride,
@@ -123,6 +123,6 @@ bool tsr_sm_alltoall_meeting(tsr_group_t *group, void *state, const tsr_coll_t *
     }
     copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
                call->source_stride);
-    tsr_sm_exchange(sm);
+    tsr_sm_exchange(sm, sizeof buffers);
     return true;
 }

@@ -38,10 +38,12 @@ bool tsr_sm_fcollect_staged(tsr_group_t *group, void *state, const tsr_coll_t *c
     const size_t bytes = call->count * call->width;
     if (!tsr_sm_gather_fits(sm, bytes))
         return false;
+    tsr_sm_kept_t own;
+    tsr_sm_keep(&own, call->source, bytes);
     tsr_sm_gather(sm, call->source, bytes);
     for (int rank = 0; bytes != 0 && rank < sm->size; rank++)
-        tsr_sm_copy((char *)call->dest + (size_t)rank * bytes, tsr_sm_gathered(sm, rank, bytes),
-                    bytes);
+        tsr_sm_copy((char *)call->dest + (size_t)rank * bytes,
+                    rank == sm->rank ? own.bytes : tsr_sm_gathered(sm, rank, bytes), bytes);
     return true;
 }
 
@@ -58,17 +60,19 @@ bool tsr_sm_fcollect_direct(tsr_group_t *group, void *state, const tsr_coll_t *c
     return true;
 }
 
-static void post_length(tsr_sm_t *sm, const void *source, uint64_t bytes)
+/* A short block goes along, and into `own` too. */
+static void post_length(tsr_sm_t *sm, const void *source, uint64_t bytes, tsr_sm_kept_t *own)
 {
     if (!sm->flat) {
         tsr_sm_gather(sm, &bytes, sizeof bytes);
         return;
     }
     tsr_sm_slot_t *slot = tsr_sm_begin(sm);
-    if (bytes <= sm->limits.staged)
-        tsr_sm_copy(slot->payload, source, bytes);
+    const size_t staged = bytes <= sm->limits.staged ? bytes : 0;
+    tsr_sm_keep(own, source, staged);
+    tsr_copy(slot->payload, source, staged);
     slot->note = bytes;
-    tsr_sm_exchange(sm);
+    tsr_sm_exchange(sm, staged);
 }
 
 static size_t length_of(const tsr_sm_t *sm, int rank)
@@ -89,7 +93,8 @@ bool tsr_sm_collect(tsr_group_t *group, void *state, const tsr_coll_t *call)
 
     tsr_sm_t *sm = state;
     const size_t bytes = call->count * call->width;
-    post_length(sm, call->source, bytes);
+    tsr_sm_kept_t own;
+    post_length(sm, call->source, bytes, &own);
 
     size_t offset = 0;
     size_t total = 0;
@@ -111,8 +116,9 @@ bool tsr_sm_collect(tsr_group_t *group, void *state, const tsr_coll_t *call)
     char *end = call->dest;
     for (int rank = 0; rank < sm->size; rank++) {
         const tsr_sm_slot_t *slot = tsr_sm_slot(sm, rank);
-        tsr_sm_copy(end, slot->payload, slot->note);
-        end += slot->note;
+        const size_t length = rank == sm->rank ? bytes : slot->note;
+        tsr_copy(end, rank == sm->rank ? own.bytes : slot->payload, length);
+        end += length;
     }
     return true;
 }

@@ -60,8 +60,38 @@ void tsr_sm_tree_reduce(tsr_sm_t *sm, tsr_combine_t *combine, size_t count, size
  * It orders nothing. Returns whether it gave way, only briefly, to a member that came later. */
 bool tsr_sm_take_turns(tsr_sm_t *sm);
 
-/* Ends the turn: afterwards every member's slot can be read. */
-static inline void tsr_sm_exchange(tsr_sm_t *sm)
+/* For a pair whose payloads reach a little past the flag's line: asks for those lines along with
+ * the flag, which saves a miss. With more lines, that would only hinder the writer. */
+static inline void tsr_sm_fetch_ahead(const tsr_sm_t *sm, size_t bytes)
+{
+    const size_t end = offsetof(tsr_sm_slot_t, payload) + bytes;
+    if (sm->size != 2 || end <= TSR_CACHE_LINE || end > 3 * TSR_CACHE_LINE)
+        return;
+    tsr_sm_slot_t *const slot = tsr_sm_slot(sm, !sm->rank);
+    for (int spin = 0; spin < sm->spins; spin++) {
+        const uint64_t seen = atomic_load_explicit(&slot->turn, memory_order_relaxed);
+        __builtin_prefetch((const char *)slot + TSR_CACHE_LINE);
+        __builtin_prefetch((const char *)slot + 2 * TSR_CACHE_LINE);
+        if (seen >= sm->turn)
+            break;
+    }
+}
+
+/* A member's own payload, for after the exchange. Readers may have taken the posted lines away. Nor
+ * will the source do: programs put to it as soon as they have the result, trusting that it has been
+ * read. */
+typedef struct tsr_sm_kept {
+    alignas(TSR_CACHE_LINE) char bytes[SM_SLOT_BYTES];
+} tsr_sm_kept_t;
+
+static inline void tsr_sm_keep(tsr_sm_kept_t *own, const void *source, size_t bytes)
+{
+    tsr_copy(own->bytes, source, bytes);
+}
+
+/* Ends the turn, in which this member posted `bytes`: afterwards every member's slot can be read.
+ */
+static inline void tsr_sm_exchange(tsr_sm_t *sm, size_t bytes)
 {
     if (!sm->flat) {
         tsr_sm_tree_exchange(sm);
@@ -69,6 +99,7 @@ static inline void tsr_sm_exchange(tsr_sm_t *sm)
     }
     const uint64_t turn = sm->turn;
     tsr_sm_raise(&sm->board->up[turn % 2].turn, turn);
+    tsr_sm_fetch_ahead(sm, bytes);
     const bool early = sm->crowded && tsr_sm_take_turns(sm);
     for (int i = 0; i < sm->child_count; i++)
         tsr_sm_await(sm, &tsr_sm_slot(sm, sm->children[i])->turn, turn);
@@ -90,7 +121,7 @@ static inline void tsr_sm_sync(tsr_sm_t *sm)
         return;
     }
     tsr_sm_begin(sm);
-    tsr_sm_exchange(sm);
+    tsr_sm_exchange(sm, 0);
 }
 
 static inline bool tsr_sm_gather_fits(const tsr_sm_t *sm, size_t bytes)
@@ -103,7 +134,7 @@ static inline void tsr_sm_gather(tsr_sm_t *sm, const void *source, size_t bytes)
 {
     tsr_sm_copy(tsr_sm_begin(sm)->payload, source, bytes);
     if (sm->flat)
-        tsr_sm_exchange(sm);
+        tsr_sm_exchange(sm, bytes);
     else
         tsr_sm_tree_gather(sm, bytes);
 }

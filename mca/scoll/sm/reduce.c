@@ -17,15 +17,13 @@ void tsr_sm_combine_all(tsr_sm_t *sm, void *dest, const void *source, tsr_combin
         tsr_sm_copy(dest, sm->result, bytes);
         return;
     }
-    /* Readers may take the posted lines away. Nor will the source do after the exchange: programs
-     * put to it as soon as they have the result, trusting that it has been read. */
-    alignas(TSR_CACHE_LINE) char own[SM_SLOT_BYTES];
-    tsr_copy(own, source, bytes);
-    tsr_sm_exchange(sm);
+    tsr_sm_kept_t own;
+    tsr_sm_keep(&own, source, bytes);
+    tsr_sm_exchange(sm, bytes);
 
-    const void *sum = sm->rank == 0 ? own : tsr_sm_slot(sm, 0)->payload;
+    const void *sum = sm->rank == 0 ? own.bytes : tsr_sm_slot(sm, 0)->payload;
     for (int rank = 1; rank < sm->size; rank++) {
-        combine(dest, sum, rank == sm->rank ? own : tsr_sm_slot(sm, rank)->payload, count);
+        combine(dest, sum, rank == sm->rank ? own.bytes : tsr_sm_slot(sm, rank)->payload, count);
         sum = dest;
     }
 }

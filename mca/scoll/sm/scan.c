@@ -18,13 +18,18 @@ bool tsr_sm_scan_staged(tsr_group_t *group, void *state, const tsr_coll_t *call)
     }
 
     const int terms = call->exclusive ? sm->rank : sm->rank + 1;
+    tsr_sm_kept_t own;
+    tsr_sm_keep(&own, call->source, bytes);
     tsr_sm_gather(sm, call->source, bytes);
     if (terms == 0)
         memset(call->dest, 0, bytes);
-    else
-        tsr_sm_copy(call->dest, tsr_sm_gathered(sm, 0, bytes), bytes);
-    for (int rank = 1; rank < terms; rank++)
-        call->combine(call->dest, call->dest, tsr_sm_gathered(sm, rank, bytes), call->count);
+    for (int rank = 0; rank < terms; rank++) {
+        const void *const term = rank == sm->rank ? own.bytes : tsr_sm_gathered(sm, rank, bytes);
+        if (rank == 0)
+            tsr_copy(call->dest, term, bytes);
+        else
+            call->combine(call->dest, call->dest, term, call->count);
+    }
     return true;
 }
 
