@@ -4,14 +4,18 @@
  *     bench start                only starts and ends, to be timed from outside
  *
  * A row's figure is the median of several batches, each of them checked. With --quick there is one
- * short batch, which is good for its check only. */
+ * short batch, which is good for its check only. If $BENCH_PROBE names a file of zeros, a line also
+ * gives a cache line's round trip between PEs 0 and 1 at the time of that batch. */
 #define _POSIX_C_SOURCE 200809L
 #include "rows.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     BATCHES = 7,
@@ -19,12 +23,14 @@ enum {
     QUICK_ITERATIONS = 5,
     GLOBAL_BYTES = 64 * KIB,
     PAGE = 4096,
+    PROBE_TRIPS = 500,
     ROWS = sizeof rows / sizeof *rows
 };
 
 static _Alignas(PAGE) long global_source[GLOBAL_BYTES / 8], global_dest[GLOBAL_BYTES / 8];
 static void *heap_source, *heap_dest;
 static long *mailbox;
+static volatile long *probe;
 
 static _Noreturn void fail(const char *problem, const char *name)
 {
@@ -38,6 +44,33 @@ static long now(void)
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     return clock.tv_sec * 1000000000L + clock.tv_nsec;
+}
+
+static void open_probe(const char *path)
+{
+    const int file = open(path, O_RDWR);
+    void *const page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (page == MAP_FAILED)
+        fail("cannot be mapped", path);
+    close(file);
+    probe = page;
+}
+
+/* Nanoseconds, with no library involved. The first trip only brings the two PEs together. */
+static long round_trip(void)
+{
+    static long count;
+    long start = 0;
+    for (int i = 0; probe && me < 2 && i <= PROBE_TRIPS; i++) {
+        count++;
+        while (me == 1 && probe[0] != count)
+            continue;
+        probe[me * PAGE / 16] = count;
+        while (me == 0 && probe[PAGE / 16] != count)
+            continue;
+        start = i ? start : now();
+    }
+    return start ? (now() - start) / PROBE_TRIPS : 0;
 }
 
 /* Whole pages, so that rows do not depend on where a library's allocator puts things. */
@@ -127,13 +160,18 @@ static void measure(const struct row *chosen, bool quick)
 
     const long n = quick ? QUICK_ITERATIONS : calibrate();
     const size_t batches = quick ? 1 : BATCHES;
-    long times[BATCHES];
-    for (size_t i = 0; i < batches; i++)
-        times[i] = batch(n);
+    long times[BATCHES][2];
+    for (size_t i = 0; i < batches; i++) {
+        times[i][0] = batch(n);
+        times[i][1] = round_trip();
+    }
     qsort(times, batches, sizeof *times, ascending);
-    const long median = times[batches / 2];
+    const long *const median = times[batches / 2];
     if (me == 0) {
-        printf("%s %.2f\n", row->name, (double)median / (double)n);
+        printf("%s %.2f", row->name, (double)median[0] / (double)n);
+        if (probe)
+            printf(" %ld", median[1]);
+        printf("\n");
         fflush(stdout);
     }
 }
@@ -160,6 +198,9 @@ int main(int argc, char **argv)
         if (npes < 2 || npes > MAX_PES)
             fail("the rows need from 2 to 128 PEs", "oshrun -n");
         const bool quick = argc > 1 && strcmp(argv[1], "--quick") == 0;
+        const char *const probe_file = getenv("BENCH_PROBE");
+        if (probe_file)
+            open_probe(probe_file);
         allocate();
         for (int i = 1 + quick; i < argc; i++)
             measure(find(argv[i]), quick);

@@ -6,7 +6,7 @@ use Cwd qw(abs_path);
 use File::Temp qw(tempdir);
 use FindBin qw($RealBin);
 use Getopt::Long;
-use List::Util qw(any pairs pairkeys shuffle uniq);
+use List::Util qw(any min pairs pairkeys shuffle uniq);
 use POSIX ();
 use lib $RealBin;
 use Bench qw(median number run_job);
@@ -28,10 +28,11 @@ END
 # A goal is the peer's time divided by ours. 'floor' and 'set' ask for a time level with the
 # floor's, or with that of our own active-set form; 'ms' for one under a millisecond.
 my $level = 1.05;
+my $tries = 4;    # runs for each one that is wanted with the processors near
 sub team_rows { return map { ("team_$_" => 'set') } @_ }
 my %suites = (
     node => {
-        title => 'One node, 2 PEs', pes => 2, floor => 1,
+        title => 'One node, 2 PEs', pes => 2, probe => 1, floor => 1,
         goals => [
             p8 => 10, p8_quiet => 8, g8 => 15, fadd => 7, static_g8 => 100, static_fadd => 50,
             pingpong => 1.3, put64k => 'floor', put1m => 'floor', static_put64k => 2.3,
@@ -47,7 +48,7 @@ my %suites = (
     },
     hogs => { title => '8 PEs beside two processor hogs', pes => 8, hogs => 2, goals => [ barrier => 'ms' ] },
     tcp => {
-        title => 'UCX over TCP, 2 PEs', pes => 2, tls => 'tcp,self',
+        title => 'UCX over TCP, 2 PEs', pes => 2, probe => 1, tls => 'tcp,self',
         tessera => [qw(--mca spml ucx)], peer => ['--mca', 'btl', 'tcp,self'],
         goals => [
             p8 => 10, iput4k => 100, iget4k => 100, put1m => 3,
@@ -102,6 +103,10 @@ sub run {
 
     local $ENV{UCX_TLS} = $suite->{tls};
     delete $ENV{UCX_TLS} unless $suite->{tls};
+    local $ENV{BENCH_PROBE} = "$work/probe";
+    open my $probe, '>', $ENV{BENCH_PROBE} or die "compare.pl: $ENV{BENCH_PROBE}: $!\n";
+    truncate $probe, 4096;
+    delete $ENV{BENCH_PROBE} unless $suite->{probe} && !$option{quick};
     my @launch = $launcher{$library}
       ? (@{ $launcher{$library} }, @{ $suite->{$library} // [] }, '-n', $pes) : ();
     my @result = run_job($option{timeout}, @launch, "$work/$library", @arguments);
@@ -109,7 +114,7 @@ sub run {
     return @result;
 }
 
-# One run of a library: row => nanoseconds.
+# One run of a library: row => [nanoseconds, round trip].
 sub measure {
     my ($library, $suite, @rows) = @_;
     @rows = grep { !/^team_/ } @rows if $library ne 'tessera';
@@ -118,11 +123,12 @@ sub measure {
     my %time;
     if ($suite->{pes}) {
         my ($output) = run($library, $suite, $suite->{pes}, $option{quick} ? '--quick' : (), @rows);
-        %time = ($output // '') =~ /^(\w+) ([\d.]+)$/mg;
+        $output //= '';
+        $time{$1} = [ $2, $3 || 0 ] while $output =~ /^(\w+) ([\d.]+) ?(\d*)$/mg;
     } else {
         for my $pes (map { s/^start//r } @rows) {
             my ($output, $time) = run($library, $suite, $pes, 'start');
-            $time{"start$pes"} = $time if ($output // '') =~ /^started $pes PEs$/m;
+            $time{"start$pes"} = [ $time, 0 ] if ($output // '') =~ /^started $pes PEs$/m;
         }
     }
     $failed = 1 if any { !$time{$_} } @rows;
@@ -138,35 +144,58 @@ sub start_hog {
     POSIX::_exit(0);
 }
 
+# A row's figures from the runs that `$counts` accepts, by their round trips.
+sub figures {
+    my ($row, $goal, $runs, $counts) = @_;
+    my $median = sub {
+        my @times = map { $_->[0] } grep { $counts->($_->[1]) } @{ $runs->{ $_[0] }{ $_[1] } // [] };
+        return median(@times ? \@times : undef);
+    };
+    my ($tessera, $peer) = map { $median->($_, $row) } qw(tessera peer);
+    my $floor = $median->(floor => $row =~ s/^static_//r);
+    my $limit =
+        $goal eq 'floor' ? $floor && $floor * $level
+      : $goal eq 'set' ? ($median->(tessera => $row =~ s/^team_//r) // 0) * $level
+      : $goal eq 'ms' ? 1e6
+      : $peer && $peer / $goal;
+    return { times => [ $tessera, $peer, $floor ],
+        ratio => $tessera && $peer ? sprintf('%.2f×', $peer / $tessera) : '',
+        met => $tessera && $limit ? 0 + ($tessera <= $limit) : undef };
+}
+
+# The processors are far apart when a round trip takes longer than `$far_from`.
 sub table_line {
-    my ($row, $goal, $times, $unit) = @_;
-    my ($tessera, $peer) = map { median($times->{$_}{$row}) } qw(tessera peer);
-    my $floor = median($times->{floor}{ $row =~ s/^static_//r });
-    my ($text, $limit) =
-        $goal eq 'floor' ? ('floor + 5%', $floor && $floor * $level)
-      : $goal eq 'set' ? ('active set + 5%', (median($times->{tessera}{ $row =~ s/^team_//r }) // 0) * $level)
-      : $goal eq 'ms' ? ('1 ms', 1e6)
-      : ("$goal×", $peer && $peer / $goal);
-    my $ratio = $tessera && $peer ? sprintf('%.2f×', $peer / $tessera) : '';
-    my $met = !$tessera ? '**failed**' : !$limit ? '' : $tessera <= $limit ? 'yes' : '**no**';
-    return join(' | ', "| $row", (map { number($_ && $_ / $unit) } $tessera, $peer, $floor),
-        $ratio, $text, $met) . " |\n";
+    my ($row, $goal, $runs, $unit, $far_from) = @_;
+    my $near = figures($row, $goal, $runs, sub { $_[0] <= $far_from });
+    my $far = figures($row, $goal, $runs, sub { $_[0] > $far_from });
+    my @verdicts = grep { defined } $near->{met}, $far->{met};
+    my $met = !$runs->{tessera}{$row} ? '**failed**' : !@verdicts ? ''
+      : !(any { !$_ } @verdicts) ? 'yes' : $near->{met} ? '**near only**' : $far->{met} ? '**far only**' : '**no**';
+    my %words = (floor => 'floor + 5%', set => 'active set + 5%', ms => '1 ms');
+    return join(' | ', "| $row", (map { number($_ && $_ / $unit) } @{ $near->{times} }), $near->{ratio},
+        $far_from ? $far->{ratio} : (), $words{$goal} // "$goal×", $met) . " |\n";
 }
 
 for my $suite (@suites{@suites}) {
     my @goals = grep { $wanted{ $_->[0] } } pairs @{ $suite->{goals} } or next;
     my @libraries = ('tessera', $option{peer} ? 'peer' : (), $suite->{floor} ? 'floor' : ());
     # In a virtual machine the distance between two processors changes from second to second, and
-    # with what ran before. So the libraries take turns row by row, in a random order.
+    # with what ran before. So the libraries take turns row by row, in a random order, and runs
+    # of two PEs are compared with those at the same distance.
     my (%times, %kind);
     push @{ $kind{ $_->[0] =~ s/^(team|static)_//r } }, $_->[0] for @goals;
     my @kinds = @kind{ sort keys %kind };
     my @hogs = map { start_hog() } 1 .. ($suite->{hogs} // 0);
-    for (1 .. $option{repeats}) {
+    my $far_from = 0;
+    for my $round (1 .. $tries * $option{repeats}) {
         for my $rows (@kinds) {
             for my $library (shuffle @libraries) {
-                push @{ $times{$library}{ $_->[0] } }, $_->[1]
-                  for pairs measure($library, $suite, @$rows);
+                my $near = grep { $_->[1] <= $far_from } @{ $times{$library}{ $rows->[0] } // [] };
+                next if $round > $option{repeats} && ($failed || !$far_from || $near >= $option{repeats});
+                for my $result (pairs measure($library, $suite, @$rows)) {
+                    push @{ $times{$library}{ $result->[0] } }, $result->[1];
+                    $far_from = min(grep { $_ } $far_from, 2 * $result->[1][1]) // 0;
+                }
             }
         }
     }
@@ -174,7 +203,8 @@ for my $suite (@suites{@suites}) {
     waitpid $_, 0 for @hogs;
     my ($unit, $unit_name) = $suite->{pes} ? (1, 'Nanoseconds') : (1e6, 'Milliseconds');
     print "### $suite->{title}\n\n$unit_name, median of $option{repeats} runs.\n\n",
-      "| Row | Tessera | Open MPI | Floor | Ratio | Goal | Met |\n|---|--:|--:|--:|--:|--:|---|\n",
-      (map { table_line(@$_, \%times, $unit) } @goals), "\n";
+      "| Row | Tessera | Open MPI | Floor | Ratio |", $far_from ? ' When far |' : '',
+      " Goal | Met |\n|---|--:|--:|--:|--:|", $far_from ? '--:|' : '', "--:|---|\n",
+      (map { table_line(@$_, \%times, $unit, $far_from) } @goals), "\n";
 }
 exit($failed ? 1 : 0);
