@@ -2,9 +2,9 @@
  * takes another, and few kernels give shared memory huge pages unasked. MADV_COLLAPSE makes them on
  * request, but takes their memory at once, and programs declare arrays that they never fill.
  *
- * So a thread watches the file grow. A chunk that is well filled becomes a huge page. As with a
- * file's read-ahead, so do some chunks beyond it, more of them the longer the filled run is, and a
- * sweep through an array then meets few faults.
+ * So a thread watches the file grow. As with a file's read-ahead, the chunks beyond a well-filled
+ * run become huge pages, more of them the longer the run is, and a sweep through an array then
+ * meets few faults. By the policy, the run itself may follow.
  *
  * The thread's atomics are relaxed: all that it reads is a hint. */
 #include "opal/huge.h"
@@ -12,11 +12,13 @@
 #include "opal/thread.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -53,6 +55,7 @@ struct tsr_huge_area {
     size_t offset;
     size_t capacity; /* chunks */
     int fd;
+    int policy;
     struct stat seen; /* at the last scan */
     atomic_size_t expected;
     atomic_uchar tries[];
@@ -139,6 +142,27 @@ static size_t ahead_of(const tsr_huge_area_t *area, size_t first, size_t end, si
     return end;
 }
 
+static bool plain_memory_is_huge(void)
+{
+    char setting[64] = "";
+    const int file = open("/sys/kernel/mm/transparent_hugepage/enabled", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool huge = read(file, setting, sizeof setting - 1) > 0 && strstr(setting, "[always]");
+    close(file);
+    return huge;
+}
+
+static void finish_run(tsr_huge_area_t *area, size_t first, size_t end)
+{
+    if (area->policy == TSR_HUGE_ALL || plain_memory_is_huge())
+        for (size_t at = first; at < end; at += AHEAD_MAX)
+            collapse(area, at, tsr_min(at + AHEAD_MAX, end));
+    else
+        for (size_t chunk = first; chunk < end; chunk++)
+            set_tries(area, chunk, DONE);
+}
+
 /* Returns how many chunks it looked at in vain. */
 static size_t scan(tsr_huge_area_t *area, size_t limit)
 {
@@ -163,8 +187,7 @@ static size_t scan(tsr_huge_area_t *area, size_t limit)
         /* The program goes on meanwhile, so what lies before it comes first. */
         chunk = ahead_of(area, first, end, limit);
         collapse(area, end, chunk);
-        for (size_t at = first; at < end; at += AHEAD_MAX)
-            collapse(area, at, tsr_min(at + AHEAD_MAX, end));
+        finish_run(area, first, end);
     }
     return in_vain;
 }
@@ -219,11 +242,11 @@ static void end_with_main_thread(void)
     }
 }
 
-tsr_huge_area_t *tsr_huge_add(char *base, size_t size, int fd, size_t offset)
+tsr_huge_area_t *tsr_huge_add(char *base, size_t size, int fd, size_t offset, int policy)
 {
     const size_t skipped = tsr_round_up(offset, CHUNK) - offset;
     const size_t capacity = (size - tsr_min(size, skipped)) / CHUNK;
-    if (fd < 0 || capacity < CHUNKS_MIN)
+    if (policy == TSR_HUGE_NONE || fd < 0 || capacity < CHUNKS_MIN)
         return NULL;
     end_with_main_thread();
     tsr_huge_area_t *const area = tsr_calloc(1, sizeof *area + capacity);
@@ -232,6 +255,7 @@ tsr_huge_area_t *tsr_huge_add(char *base, size_t size, int fd, size_t offset)
     area->offset = offset + skipped;
     area->capacity = capacity;
     area->fd = fd;
+    area->policy = policy;
     fstat(fd, &area->seen);
     area->seen.st_blocks = 0;
     areas = area; /* pairs with the load in `watch` */

@@ -24,11 +24,12 @@ static const tsr_param_t params[] = {
      .help = "Share global and static variables with the node's other PEs; if not, they are "
              "reached by messages, far more slowly"},
     {.name = "huge_pages",
-     .type = TSR_PARAM_BOOL,
+     .type = TSR_PARAM_CHOICE,
      .value = &tsr_settings.huge_pages,
-     .initial = "true",
-     .help = "Turn the symmetric memory that the program fills, and a little beyond, into huge "
-             "pages"},
+     .initial = "auto",
+     .choices = "auto,none=0=false,all=1=true",
+     .help = "Huge pages for the symmetric memory that the program fills: all of it; or with auto, "
+             "ahead of a sweep, and the rest only where a plain process would have them"},
     {.name = "crash_report",
      .type = TSR_PARAM_BOOL,
      .value = &tsr_settings.crash_report,

@@ -7,7 +7,7 @@
 typedef struct tsr_settings {
     bool check;
     bool remap_static;
-    bool huge_pages;
+    int huge_pages; /* a policy of opal/huge.h */
     bool crash_report;
     int status_after;
     int max_teams;

@@ -41,8 +41,7 @@ void tsr_heap_start(size_t capacity)
 {
     allocator = tsr_memheap->create(capacity);
     reached = 0;
-    pages =
-        tsr_settings.huge_pages ? tsr_huge_add(heap->base, capacity, heap->fd, heap->offset) : NULL;
+    pages = tsr_huge_add(heap->base, capacity, heap->fd, heap->offset, tsr_settings.huge_pages);
 }
 
 /* Keeps the holes that are still worth punching after [start, end) is taken out of them. */

@@ -112,9 +112,9 @@ void tsr_segments_create(size_t heap_size)
         int file = -1;
         if (region->kind == TSR_REGION_WRITABLE) {
             file = tsr_remap_file(i, &offset);
-            if (tsr_settings.huge_pages)
-                tsr_huge_expect(tsr_huge_add(region->base, region->size, file, offset),
-                                region->base + region->size);
+            tsr_huge_expect(
+                tsr_huge_add(region->base, region->size, file, offset, tsr_settings.huge_pages),
+                region->base + region->size);
         } else if (region->kind == TSR_REGION_RELOCATED) {
             /* It never changes again, so the peers can read a copy. */
             file = fd;

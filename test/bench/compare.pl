@@ -6,7 +6,7 @@ use Cwd qw(abs_path);
 use File::Temp qw(tempdir);
 use FindBin qw($RealBin);
 use Getopt::Long;
-use List::Util qw(any min pairs pairkeys shuffle uniq);
+use List::Util qw(any pairs pairkeys shuffle uniq);
 use POSIX ();
 use lib $RealBin;
 use Bench qw(median number run_job);
@@ -17,6 +17,7 @@ Usage: test/bench/compare.pl [OPTIONS]
                      loopback), start, or all (default node)
   --rows LIST        only these rows, such as p8,barrier
   --repeats N        runs of each library; the median is shown (default 5)
+  --far NANOSECONDS  the round trip of a cache line above which a run counts as far (default 280)
   --no-peer          leave out Open MPI
   --quick            check the results only: the times mean nothing
   --prefix DIR       Tessera's installation (default: that of `make stage` in build/)
@@ -57,9 +58,9 @@ my %suites = (
     start => { title => 'A whole job, 2 and 16 PEs', goals => [ start2 => 8, start16 => 6 ] },
 );
 
-my %option = (suite => 'node', repeats => 5, peer => 1, timeout => 120, 'peer-prefix' => '/usr',
+my %option = (suite => 'node', repeats => 5, far => 280, peer => 1, timeout => 120, 'peer-prefix' => '/usr',
     prefix => "$RealBin/../../build/stage/usr/local");
-GetOptions(\%option, qw(suite=s rows=s repeats=i peer! quick prefix=s peer-prefix=s timeout=i help))
+GetOptions(\%option, qw(suite=s rows=s repeats=i far=i peer! quick prefix=s peer-prefix=s timeout=i help))
   && !@ARGV && $option{repeats} > 0 or die $usage;
 if ($option{help}) { print $usage; exit }
 
@@ -186,16 +187,14 @@ for my $suite (@suites{@suites}) {
     push @{ $kind{ $_->[0] =~ s/^(team|static)_//r } }, $_->[0] for @goals;
     my @kinds = @kind{ sort keys %kind };
     my @hogs = map { start_hog() } 1 .. ($suite->{hogs} // 0);
-    my $far_from = 0;
+    my $far_from = $suite->{probe} && !$option{quick} ? $option{far} : 0;
     for my $round (1 .. $tries * $option{repeats}) {
         for my $rows (@kinds) {
             for my $library (shuffle @libraries) {
                 my $near = grep { $_->[1] <= $far_from } @{ $times{$library}{ $rows->[0] } // [] };
                 next if $round > $option{repeats} && ($failed || !$far_from || $near >= $option{repeats});
-                for my $result (pairs measure($library, $suite, @$rows)) {
-                    push @{ $times{$library}{ $result->[0] } }, $result->[1];
-                    $far_from = min(grep { $_ } $far_from, 2 * $result->[1][1]) // 0;
-                }
+                push @{ $times{$library}{ $_->[0] } }, $_->[1]
+                  for pairs measure($library, $suite, @$rows);
             }
         }
     }
