@@ -33,7 +33,13 @@ sub table {
     my %values;
     for my $column ((@columns) x $option{repeats}) {
         my ($heading, $pes, @command) = @$column;
+        my $cold = '';
+        if ($rows->[0] eq 'first_touch_cold') {
+            my ($output) = run_job(300, @command) or exit 1;
+            $cold = $output =~ /^first_touch (.*)/m ? "first_touch_cold $1\n" : '';
+        }
         my ($output, $time) = run_job(300, @command) or exit 1;
+        $output .= $cold;
         my %row = (job_ms_per_pe => $time / 1e6 / $pes, $output =~ /^(\w+) ([\d.]+)$/mg);
         push @{ $values{$heading}{$_} }, $row{$_} // die "memory.pl: no $_ from @command\n" for @$rows;
     }
@@ -44,7 +50,7 @@ sub table {
     print "\n";
 }
 
-table('256 MiB', [qw(first_touch sweep random columns faults huge_mib)],
+table('256 MiB', [qw(first_touch_cold first_touch sweep random columns faults huge_mib)],
     map {
         ([ "Plain $_", 1, "$work/plain_arrays", $_ ],
          [ "Tessera $_", 2, @oshrun, 2, "$work/arrays", $_ ],
