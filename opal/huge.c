@@ -34,6 +34,7 @@ enum {
 enum {
     CHUNK = TSR_HUGE_PAGE,
     CHUNKS_MIN = 2,
+    AHEAD_MIN = 2,
     AHEAD_MAX = 16,
     REFUSALS_MAX = 16,
     FILLED_PERCENT = 75,    /* of its pages, from which a chunk is well filled */
@@ -46,6 +47,8 @@ enum {
     NAP_MIN = 500000,
     NAP_MAX = 32000000,
     NAP_SHARE = 8,
+    SLOW_CHUNK = 1500000, /* about what its faults would cost */
+    REST_FACTOR = 32,
     NAP_PER_LOOK = 100000 /* ten times what looking at a chunk costs */
 };
 
@@ -66,6 +69,8 @@ static pthread_t thread;
 static bool started;
 static atomic_bool stopping;
 static int refusals;
+static size_t reach = AHEAD_MIN; /* chunks */
+static uint64_t resting_until;
 static sem_t news;
 static pthread_mutex_t collapsing = PTHREAD_MUTEX_INITIALIZER;
 
@@ -132,14 +137,36 @@ static bool is_near(const char *address)
  * that was tried before may have been filled by this thread, and shows no sweep. */
 static size_t ahead_of(const tsr_huge_area_t *area, size_t first, size_t end, size_t limit)
 {
-    if (tries_of(area, end - 1) != 0 || !is_near(area->base + (end - 1) * CHUNK))
+    if (tries_of(area, end - 1) != 0 || tsr_now() < resting_until ||
+        !is_near(area->base + (end - 1) * CHUNK))
         return end;
     while (first > 0 && end - first < AHEAD_MAX && tries_of(area, first - 1) != 0)
         first--;
-    const size_t most = tsr_min(end + tsr_min(end - first + 1, AHEAD_MAX), limit);
+    const size_t most = tsr_min(end + tsr_min(end - first + 1, reach), limit);
     while (end < most && tries_of(area, end) < DONE)
         end++;
     return end;
+}
+
+static uint64_t own_time(void)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
+    return (uint64_t)clock.tv_sec * 1000000000U + (uint64_t)clock.tv_nsec;
+}
+
+/* A huge page can cost more than the faults that it saves: the kernel may have to compact memory
+ * for it, or a hypervisor to back it. Then this gives way for a while, and starts small again. */
+static void run_ahead(tsr_huge_area_t *area, size_t first, size_t end)
+{
+    if (first == end)
+        return;
+    const uint64_t before = own_time();
+    collapse(area, first, end);
+    const uint64_t each = (own_time() - before) / (end - first);
+    reach = each > SLOW_CHUNK ? AHEAD_MIN : tsr_min(2 * reach, AHEAD_MAX);
+    if (each > SLOW_CHUNK)
+        resting_until = tsr_now() + REST_FACTOR * each;
 }
 
 static bool plain_memory_is_huge(void)
@@ -186,7 +213,7 @@ static size_t scan(tsr_huge_area_t *area, size_t limit)
         }
         /* The program goes on meanwhile, so what lies before it comes first. */
         chunk = ahead_of(area, first, end, limit);
-        collapse(area, end, chunk);
+        run_ahead(area, end, chunk);
         finish_run(area, first, end);
     }
     return in_vain;
