@@ -2,7 +2,7 @@
 #ifndef OSHMEM_API_TYPED_H
 #define OSHMEM_API_TYPED_H
 
-#include "oshmem/core/edge.h"
+#include "oshmem/core/entry.h"
 
 #include <pshmem.h>
 

@@ -1,6 +1,6 @@
 /* The input as a host file, and as a --host list. The file that oshrun would hand to another
  * launcher means the same as the input. Names are only parsed: no host is looked up or reached. */
-#include "oshmem/tools/oshrun/hosts.h"
+#include "oshmem/tools/oshrun/cmdline/hosts.h"
 #include "fuzz.h"
 
 #include <assert.h>

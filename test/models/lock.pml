@@ -1,4 +1,4 @@
-/* The locks of oshmem/core/lock.c. Three threads on PES PEs each set or test the lock twice.
+/* The locks of oshmem/core/sync/lock.c. Three threads on PES PEs each set or test the lock twice.
  * One holds it at a time, in the order of joining; none is stuck or meets one of the library's
  * complaints; and all words end as 0.
  *

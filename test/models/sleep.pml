@@ -1,4 +1,4 @@
-/* sleep_step and tsr_wake of opal/wait.c. Two threads share a PE's bell, and each waits for a flag
+/* sleep_step and tsr_wake of opal/progress/wait.c. Two threads share a PE's bell, and each waits for a flag
  * of its own. A waker's store stays in its store buffer for any time, so its load of the bell may
  * come first. No sleeper is left behind.
  *

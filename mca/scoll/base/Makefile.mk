@@ -1,3 +1,3 @@
-libtessera_la_SOURCES += mca/scoll/base/base.h mca/scoll/base/chain.c mca/scoll/base/chain.h \
-    mca/scoll/base/rules.c mca/scoll/base/steer.c mca/scoll/base/ways.c
-libtessera_la_SOURCES += mca/scoll/base/spare.c mca/scoll/base/spare.h
+libtessera_la_SOURCES += mca/scoll/base/algorithms.c mca/scoll/base/base.h \
+    mca/scoll/base/buffer_cache.c mca/scoll/base/buffer_cache.h mca/scoll/base/chain.c \
+    mca/scoll/base/chain.h mca/scoll/base/override.c mca/scoll/base/rules.c

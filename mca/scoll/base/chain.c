@@ -1,7 +1,7 @@
 /* Opens the scoll components, builds each group's chain, and runs calls through it. */
 #include "mca/scoll/base/chain.h"
 
-#include "mca/scoll/base/spare.h"
+#include "mca/scoll/base/buffer_cache.h"
 
 #include <stdlib.h>
 

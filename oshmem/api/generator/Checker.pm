@@ -6,7 +6,7 @@ use warnings;
 use Library;
 use Model;
 
-# Written by hand in life.c, or with nothing to check and open to any thread.
+# Written by hand in init.c, or with nothing to check and open to any thread.
 my $UNWRAPPED = qr/^(|init.*|start_pes|finalize|global_exit|my_pe|n_pes|query_.*|info_.*
   |.*_accessible|am_mutex_.*)$/x;
 

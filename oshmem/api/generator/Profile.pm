@@ -7,7 +7,7 @@ use List::Util qw(first);
 use Model;
 
 # The first match counts, and a family with none is of kind OTHER. Those of kind NONE get no
-# wrapper here: they only look something up, or the profiler's life.c has one.
+# wrapper here: they only look something up, or the profiler's init.c has one.
 my @KINDS = (
     [NONE => qr/^shmem_(init|finalize|global_exit|pcontrol|my_pe|query_.*|info_.*|pe_accessible)$/],
     [NONE => qr/^shmemx?_(ptr|udcflush|wtime|ctx_get_team|team_(my_pe|get_config|translate_pe))$/],

@@ -1,8 +1,8 @@
 /* The routines that a program calls: their checks, and every wait for a peer's handlers. */
-#include "opal/wait.h"
-#include "oshmem/core/collective.h"
-#include "oshmem/core/context.h"
-#include "oshmem/core/hooks.h"
+#include "opal/progress/wait.h"
+#include "oshmem/core/group/collective.h"
+#include "oshmem/core/rma/context.h"
+#include "oshmem/core/state/hooks.h"
 #include "oshmem/ext/am/private.h"
 
 #include <sched.h>

@@ -4,8 +4,8 @@
  * that waits in the library, or else the library's own. That one is woken only for work that a
  * waiting thread did not collect itself, so PEs that are both in the library make no system call.
  */
-#include "opal/wait.h"
-#include "oshmem/core/context.h"
+#include "opal/progress/wait.h"
+#include "oshmem/core/rma/context.h"
 #include "oshmem/ext/am/private.h"
 
 #include <stdlib.h>

@@ -10,7 +10,7 @@
 #ifndef OSHMEM_EXT_AM_PRIVATE_H
 #define OSHMEM_EXT_AM_PRIVATE_H
 
-#include "oshmem/core/state.h"
+#include "oshmem/core/state/state.h"
 #include "oshmem/ext/am/am.h"
 
 #include <stdalign.h>

@@ -1,5 +1,5 @@
 /* Messages to a peer: headers, pieces, and the backlog. */
-#include "oshmem/core/context.h"
+#include "oshmem/core/rma/context.h"
 #include "oshmem/ext/am/private.h"
 
 #include <stdlib.h>

@@ -2,10 +2,10 @@
  * and the old array is kept for the next call; any other is copied back. */
 #include "oshmem/ext/exchange/exchange.h"
 
-#include "oshmem/core/activity.h"
-#include "oshmem/core/collective.h"
-#include "oshmem/core/hooks.h"
-#include "oshmem/core/team.h"
+#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/group/collective.h"
+#include "oshmem/core/group/team.h"
+#include "oshmem/core/state/hooks.h"
 #include "oshmem/ext/exchange/transfer.h"
 
 #include <stdlib.h>

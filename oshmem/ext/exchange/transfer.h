@@ -2,7 +2,7 @@
 #ifndef OSHMEM_EXT_EXCHANGE_TRANSFER_H
 #define OSHMEM_EXT_EXCHANGE_TRANSFER_H
 
-#include "mca/scoll/base/spare.h"
+#include "mca/scoll/base/buffer_cache.h"
 
 #include <tessera/ext/exchange.h>
 #include <tessera/records.h>

@@ -11,8 +11,8 @@
 #include "oshmem/ext/nonblocking/queue.h"
 
 #include "mca/scoll/base/base.h"
-#include "oshmem/core/activity.h"
-#include "oshmem/core/hooks.h"
+#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/state/hooks.h"
 #include "oshmem/ext/am/am.h"
 
 #include <sched.h>

@@ -3,7 +3,7 @@
 #ifndef OSHMEM_EXT_NONBLOCKING_QUEUE_H
 #define OSHMEM_EXT_NONBLOCKING_QUEUE_H
 
-#include "oshmem/core/collective.h"
+#include "oshmem/core/group/collective.h"
 #include "oshmem/ext/request/handle.h"
 
 /* In place of TSR_TEAM. */

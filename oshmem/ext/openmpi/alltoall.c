@@ -1,8 +1,8 @@
 /* A put with a signal to every PE. Each starts with its neighbour, which spreads the load. */
 #include "oshmem/ext/openmpi/alltoall.h"
 
-#include "oshmem/core/amo.h"
-#include "oshmem/core/rma.h"
+#include "oshmem/core/rma/amo.h"
+#include "oshmem/core/rma/rma.h"
 
 _Static_assert(sizeof(long) == sizeof(uint64_t), "the counter is a signal");
 

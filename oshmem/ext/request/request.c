@@ -4,8 +4,8 @@
  * whatever other PEs do. */
 #include "oshmem/ext/request/request.h"
 
-#include "opal/wait.h"
-#include "oshmem/core/rma.h"
+#include "opal/progress/wait.h"
+#include "oshmem/core/rma/rma.h"
 #include "oshmem/ext/nonblocking/queue.h"
 #include "oshmem/ext/request/handle.h"
 

@@ -5,13 +5,11 @@ $(check_wrappers): $(api_model) oshmem/api/generator/Checker.pm oshmem/api/gener
 MAINTAINERCLEANFILES += $(check_wrappers)
 EXTRA_DIST += oshmem/api/generator/Checker.pm
 
-libtessera_la_SOURCES += oshmem/core/checker.c oshmem/core/checker.h
-
 lib_LTLIBRARIES += libtessera_check.la
-libtessera_check_la_SOURCES = $(check_wrappers) opal/mapping.c opal/symbols.c opal/variable.c \
+libtessera_check_la_SOURCES = $(check_wrappers) opal/process/mapping.c opal/process/symbols.c opal/process/variable.c \
     oshmem/tools/check/access.c oshmem/tools/check/check.h oshmem/tools/check/collectives.c \
     oshmem/tools/check/deadlock.c oshmem/tools/check/handles.c oshmem/tools/check/heap.c \
-    oshmem/tools/check/life.c oshmem/tools/check/locks.c oshmem/tools/check/match.c \
+    oshmem/tools/check/init.c oshmem/tools/check/locks.c oshmem/tools/check/match.c \
     oshmem/tools/check/monitor.c oshmem/tools/check/private.h oshmem/tools/check/registry.c \
     oshmem/tools/check/report.c oshmem/tools/check/sources.c oshmem/tools/check/threads.c
 libtessera_check_la_LDFLAGS = $(component_link_flags) -Wl,-rpath,'$$ORIGIN'

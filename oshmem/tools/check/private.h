@@ -2,7 +2,7 @@
 #ifndef OSHMEM_TOOLS_CHECK_PRIVATE_H
 #define OSHMEM_TOOLS_CHECK_PRIVATE_H
 
-#include "opal/symbols.h"
+#include "opal/process/symbols.h"
 #include "oshmem/tools/check/check.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * others asks their monitors. */
 #include "oshmem/tools/check/private.h"
 
-#include "opal/variable.h"
+#include "opal/process/variable.h"
 
 #include <stdarg.h>
 

@@ -1,5 +1,3 @@
-libtessera_la_SOURCES += oshmem/core/info.c oshmem/core/info.h
-
 bin_PROGRAMS += oshmem_info
 oshmem_info_SOURCES = oshmem/tools/oshmem_info/oshmem_info.c
 oshmem_info_LDFLAGS = $(tool_link_flags)

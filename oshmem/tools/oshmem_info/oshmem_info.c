@@ -1,6 +1,6 @@
 /* oshmem_info: reads its options and lets the library list its components and parameters. */
 #include "config.h"
-#include "oshmem/core/info.h"
+#include "oshmem/core/runtime/info.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,40 +1,23 @@
 bin_PROGRAMS += oshrun
 dist_man_MANS += docs/man/oshrun.1
 dist_pkgdata_DATA = oshmem/tools/oshrun/lsan.supp
-oshrun_SOURCES = \
-    oshmem/tools/oshrun/binding.c \
-    oshmem/tools/oshrun/binding.h \
-    oshmem/tools/oshrun/census.c \
-    oshmem/tools/oshrun/census.h \
-    oshmem/tools/oshrun/descendants.c \
-    oshmem/tools/oshrun/descendants.h \
-    oshmem/tools/oshrun/guard.c \
-    oshmem/tools/oshrun/guard.h \
-    oshmem/tools/oshrun/handover.c \
-    oshmem/tools/oshrun/handover.h \
-    oshmem/tools/oshrun/hosts.c \
-    oshmem/tools/oshrun/hosts.h \
-    oshmem/tools/oshrun/job.c \
-    oshmem/tools/oshrun/job.h \
-    oshmem/tools/oshrun/main.c \
-    oshmem/tools/oshrun/options.c \
-    oshmem/tools/oshrun/options.h \
-    oshmem/tools/oshrun/output.c \
-    oshmem/tools/oshrun/output.h \
-    oshmem/tools/oshrun/profile.c \
-    oshmem/tools/oshrun/profile.h \
-    oshmem/tools/oshrun/server.c \
-    oshmem/tools/oshrun/server.h \
-    oshmem/tools/oshrun/service.c \
-    oshmem/tools/oshrun/service.h \
-    oshmem/tools/oshrun/settings.c \
-    oshmem/tools/oshrun/settings.h \
-    oshmem/tools/oshrun/spawn.c \
-    oshmem/tools/oshrun/spawn.h \
-    oshmem/tools/oshrun/translate.c \
-    oshmem/tools/oshrun/translate.h \
-    oshmem/tools/oshrun/util.c \
-    oshmem/tools/oshrun/util.h
+oshrun_SOURCES = oshmem/tools/oshrun/main.c
+oshrun_SOURCES += oshmem/tools/oshrun/cmdline/binding.c oshmem/tools/oshrun/cmdline/binding.h \
+    oshmem/tools/oshrun/cmdline/handover.c oshmem/tools/oshrun/cmdline/handover.h \
+    oshmem/tools/oshrun/cmdline/hosts.c oshmem/tools/oshrun/cmdline/hosts.h \
+    oshmem/tools/oshrun/cmdline/options.c oshmem/tools/oshrun/cmdline/options.h \
+    oshmem/tools/oshrun/cmdline/profile.c oshmem/tools/oshrun/cmdline/profile.h \
+    oshmem/tools/oshrun/cmdline/settings.c oshmem/tools/oshrun/cmdline/settings.h \
+    oshmem/tools/oshrun/cmdline/translate.c oshmem/tools/oshrun/cmdline/translate.h
+oshrun_SOURCES += oshmem/tools/oshrun/job/descendants.c oshmem/tools/oshrun/job/descendants.h \
+    oshmem/tools/oshrun/job/guard.c oshmem/tools/oshrun/job/guard.h oshmem/tools/oshrun/job/job.c \
+    oshmem/tools/oshrun/job/job.h oshmem/tools/oshrun/job/output.c \
+    oshmem/tools/oshrun/job/output.h oshmem/tools/oshrun/job/spawn.c \
+    oshmem/tools/oshrun/job/spawn.h oshmem/tools/oshrun/job/status_report.c \
+    oshmem/tools/oshrun/job/status_report.h
+oshrun_SOURCES += oshmem/tools/oshrun/server/server.c oshmem/tools/oshrun/server/server.h \
+    oshmem/tools/oshrun/server/service.c oshmem/tools/oshrun/server/service.h
+oshrun_SOURCES += oshmem/tools/oshrun/util/util.c oshmem/tools/oshrun/util/util.h
 oshrun_CPPFLAGS = $(wrapper_flags)
 oshrun_LDADD = libprofile-files.la $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)
 

@@ -1,10 +1,10 @@
 /* oshrun starts a job's PEs on this node, or hands the job to a launcher that reaches others. */
-#include "handover.h"
-#include "hosts.h"
-#include "job.h"
-#include "options.h"
-#include "profile.h"
-#include "settings.h"
+#include "oshmem/tools/oshrun/cmdline/handover.h"
+#include "oshmem/tools/oshrun/cmdline/hosts.h"
+#include "oshmem/tools/oshrun/cmdline/options.h"
+#include "oshmem/tools/oshrun/cmdline/profile.h"
+#include "oshmem/tools/oshrun/cmdline/settings.h"
+#include "oshmem/tools/oshrun/job/job.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -19,9 +19,9 @@ profilerdir = $(libdir)
 profiler_LTLIBRARIES = libtessera-profile.la
 install_profiler = install-profilerLTLIBRARIES
 $(install_profiler): install-libLTLIBRARIES
-libtessera_profile_la_SOURCES = oshmem/tools/profile/life.c oshmem/tools/profile/record.c \
+libtessera_profile_la_SOURCES = oshmem/tools/profile/init.c oshmem/tools/profile/record.c \
     oshmem/tools/profile/record.h oshmem/tools/profile/snapshot.c oshmem/tools/profile/tables.h \
-    opal/symbols.c $(profile_wrappers)
+    opal/process/symbols.c $(profile_wrappers)
 libtessera_profile_la_LIBADD = libprofile-files.la libtessera.la -ldl
 libtessera_profile_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,nodelete -Wl,-rpath,'$$ORIGIN'
 

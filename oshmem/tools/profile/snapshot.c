@@ -1,5 +1,5 @@
 /* Copies the tables into a part. Other threads may go on recording meanwhile. */
-#include "opal/symbols.h"
+#include "opal/process/symbols.h"
 #include "output.h"
 #include "tables.h"
 
@@ -123,7 +123,7 @@ tsr_part_t *tsr_profile_snapshot(const char *ending)
     return part;
 }
 
-/* Takes apart the forms that opal/symbols.h lists. */
+/* Takes apart the forms that opal/process/symbols.h lists. */
 static void set_place(tsr_part_site_t *site, char *text)
 {
     char *at = strstr(text, " at ");

@@ -1,0 +1,28 @@
+/* Anonymous files that other processes can map, and the address space for them. */
+#ifndef OPAL_PROCESS_MAPPING_H
+#define OPAL_PROCESS_MAPPING_H
+
+#include <tessera/base.h>
+
+/* The largest file that this process may make. */
+size_t tsr_file_limit(void);
+
+/* A sparse file with no name, or -1 and errno. */
+int tsr_file_create(const char *name, size_t size);
+
+/* Copy between memory and such a file. The kernel does it, so a sanitizer does not object to the
+ * red zones between a program's variables. False and errno on failure. */
+bool tsr_file_write(int fd, const void *data, size_t bytes, size_t offset);
+bool tsr_file_read(int fd, void *data, size_t bytes, size_t offset);
+
+/* Maps part of a file, shared, at a multiple of `alignment`. NULL and errno on failure. */
+char *tsr_file_map(int fd, size_t offset, size_t size, size_t alignment);
+
+/* Gives back whole pages of such a mapping, which then read as zeros. If false, as when the program
+ * has locked its memory, they hold anything. */
+bool tsr_file_punch(char *pages, size_t bytes);
+
+/* Whether this much address space is free. */
+bool tsr_address_space_fits(size_t size);
+
+#endif

@@ -1,0 +1,46 @@
+/* The core's side of <tessera/wait.h>. */
+#ifndef OPAL_PROGRESS_WAIT_H
+#define OPAL_PROGRESS_WAIT_H
+
+#include <tessera/wait.h>
+
+typedef struct tsr_wait_setup {
+    int self;
+    char *const *bells;             /* by PE: a zeroed, shared cache line, or NULL */
+    int sharers;                    /* processes for each processor, rounded up */
+    bool (*progress)(bool resting); /* returns whether anything happened */
+    void (*rest)(void);             /* once, when a wait begins to sleep */
+    /* After sleeping: a chance to see that the wait cannot end. From tsr_wait_idle it comes a
+     * second time, with `idle`. */
+    void (*stalled)(const tsr_wait_t *wait, bool idle);
+} tsr_wait_setup_t;
+
+/* While no other thread of the library runs. */
+void tsr_wait_setup(const tsr_wait_setup_t *setup);
+
+/* Corrects `sharers`. Other threads may call tsr_wake meanwhile. */
+void tsr_wait_set_sharers(int sharers);
+
+/* Work for a thread that is idle: `begin` comes before it drives the transports, and `finish`
+ * after. That returns whether it did anything. */
+typedef struct tsr_wait_errand {
+    void (*begin)(void);
+    bool (*finish)(void);
+} tsr_wait_errand_t;
+
+/* A constant, or NULL. */
+void tsr_wait_set_errand(const tsr_wait_errand_t *errand);
+
+bool tsr_wait_has_errand(void);
+
+/* Nanoseconds, after which it is worth asking whether a wait can end. */
+#define TSR_WAIT_LONG 200000000
+
+/* Whether a wait sleeps and has lasted so long. */
+bool tsr_wait_is_long(const tsr_wait_t *wait);
+
+/* For a test that failed: programs call those in loops, so it drives progress and lets others run.
+ * The caller is idle, as for tsr_wait_idle. */
+void tsr_wait_poll(void);
+
+#endif

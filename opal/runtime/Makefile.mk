@@ -1,0 +1,1 @@
+libtessera_la_SOURCES += opal/runtime/launcher.c opal/runtime/launcher.h

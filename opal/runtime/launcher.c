@@ -1,0 +1,302 @@
+#include "opal/runtime/launcher.h"
+
+#include <fcntl.h>
+#include <pmix.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tessera/publish.h>
+#include <tessera/wait.h>
+#include <unistd.h>
+
+/* What a job of one has published. */
+typedef struct record {
+    struct record *next;
+    pmix_key_t key;
+    size_t bytes;
+    char data[];
+} record_t;
+
+static tsr_placement_t placement;
+static pmix_proc_t self;
+static pid_t connected; /* the process that is, so that a forked child does not act for it */
+static unsigned round_number;
+static record_t *records;
+static int reporter;
+static pthread_mutex_t reporting = PTHREAD_MUTEX_INITIALIZER; /* keeps PMIx up for that thread */
+
+bool tsr_launcher_present(void)
+{
+    return getenv("PMIX_NAMESPACE") != NULL;
+}
+
+static void require(pmix_status_t status, const char *action)
+{
+    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+        tsr_fatal(NULL, "cannot %s: PMIx reports %s.\nAnother PE or the launcher may have ended.",
+                  action, PMIx_Error_string(status));
+}
+
+static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type)
+{
+    pmix_proc_t owner = self;
+    pmix_value_t *value = NULL;
+    owner.rank = rank;
+    const pmix_status_t status = PMIx_Get(&owner, key, NULL, 0, &value);
+    if (status != PMIX_SUCCESS || value->type != type)
+        tsr_fatal(NULL, "the launcher has no %s for %s %d: PMIx reports %s.", key,
+                  rank == PMIX_RANK_WILDCARD ? "the job of PE" : "PE",
+                  (int)(rank == PMIX_RANK_WILDCARD ? self.rank : rank), PMIx_Error_string(status));
+    return value;
+}
+
+static void release(pmix_value_t *value)
+{
+    PMIX_VALUE_RELEASE(value);
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+static void read_placement(void)
+{
+    pmix_value_t *const size = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32);
+    pmix_value_t *const peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
+    placement.rank = (int)self.rank;
+    placement.size = (int)size->data.uint32;
+    placement.local_ranks = tsr_calloc(strlen(peers->data.string) / 2 + 1, sizeof(int));
+    char *rest = NULL;
+    for (const char *word = strtok_r(peers->data.string, ",", &rest); word;
+         word = strtok_r(NULL, ",", &rest))
+        placement.local_ranks[placement.local_count++] = (int)strtol(word, NULL, 10);
+    qsort(placement.local_ranks, (size_t)placement.local_count, sizeof(int), compare_ranks);
+    release(size);
+    release(peers);
+}
+
+static long number_in(const char *variable)
+{
+    const char *const text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* Several processes that each believed to be alone would give wrong results without a word. */
+static void stand_alone(void)
+{
+    if (number_in("SLURM_STEP_NUM_TASKS") > 1)
+        tsr_fatal(NULL,
+                  "srun started %ld tasks without PMIx, so they cannot find each other.\n"
+                  "Use srun --mpi=pmix.",
+                  number_in("SLURM_STEP_NUM_TASKS"));
+    if (number_in("PMI_SIZE") > 1)
+        tsr_fatal(NULL,
+                  "the launcher started %ld processes with PMI, not PMIx.\n"
+                  "Use oshrun, Open MPI's mpirun, prterun or srun --mpi=pmix.",
+                  number_in("PMI_SIZE"));
+    placement = (tsr_placement_t){0, 1, 1, tsr_calloc(1, sizeof(int))};
+}
+
+/* Short of descriptors, PMIx and libevent end the process in their own words. */
+static void require_descriptors(void)
+{
+    enum {
+        NEEDED = 8
+    };
+    int spare[NEEDED];
+    for (int i = 0; i < NEEDED; i++)
+        if ((spare[i] = open("/", O_PATH | O_CLOEXEC)) < 0)
+            tsr_fatal(NULL, "cannot reach the launcher: too many open files.\nRaise `ulimit -n`.");
+    for (int i = 0; i < NEEDED; i++)
+        close(spare[i]);
+}
+
+static void connect_to_server(void)
+{
+    require_descriptors();
+    /* PMIx starts a thread, which must not take the program's signals. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const pmix_status_t status = PMIx_Init(&self, NULL, 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (status != PMIX_SUCCESS)
+        tsr_fatal(NULL,
+                  "cannot reach the launcher that PMIX_NAMESPACE speaks of: PMIx reports %s.\n"
+                  "To run as a single PE, unset that variable. If no thread could start, raise "
+                  "`ulimit -u` or `ulimit -v`.",
+                  PMIx_Error_string(status));
+    connected = getpid();
+    read_placement();
+}
+
+/* oshrun ends a job in which a PE vanishes while the others may wait for it. */
+static void tell_oshrun(bool active)
+{
+    if (!connected || !getenv("TESSERA_OSHRUN"))
+        return;
+    const int process = connected;
+    pmix_info_t directives[3] = {0}; /* they own no memory */
+    PMIX_INFO_LOAD(&directives[0], "tessera.active", &active, PMIX_BOOL);
+    PMIX_INFO_LOAD(&directives[1], "tessera.process", &process, PMIX_INT);
+    PMIX_INFO_LOAD(&directives[2], "tessera.reporter", &reporter, PMIX_INT);
+    PMIx_Job_control(NULL, 0, directives, 3, NULL, NULL);
+}
+
+void tsr_launcher_set_reporter(int thread)
+{
+    reporter = thread;
+}
+
+bool tsr_launcher_tell_status(const char *text)
+{
+    pthread_mutex_lock(&reporting);
+    const bool heard = connected && getenv("TESSERA_OSHRUN");
+    if (heard) {
+        pmix_info_t directive = {0};
+        PMIX_INFO_LOAD(&directive, "tessera.status", text, PMIX_STRING);
+        PMIx_Job_control(NULL, 0, &directive, 1, NULL, NULL);
+        PMIX_INFO_DESTRUCT(&directive);
+    }
+    pthread_mutex_unlock(&reporting);
+    return heard;
+}
+
+const tsr_placement_t *tsr_launcher_join(void)
+{
+    if (!placement.size && tsr_launcher_present())
+        connect_to_server();
+    else if (!placement.size)
+        stand_alone();
+    round_number++;
+    tell_oshrun(true);
+    return &placement;
+}
+
+static void name_key(pmix_key_t full, const char *key)
+{
+    snprintf(full, sizeof(pmix_key_t), "tessera.%u.%s", round_number, key);
+}
+
+static void *duplicate(const void *data, size_t bytes, size_t *length)
+{
+    if (length)
+        *length = bytes;
+    return memcpy(tsr_malloc(bytes), data, bytes);
+}
+
+void tsr_publish(const char *key, const void *data, size_t bytes)
+{
+    record_t *const record = tsr_malloc(sizeof *record + bytes);
+    name_key(record->key, key);
+    record->bytes = bytes;
+    memcpy(record->data, data, bytes);
+    record->next = records;
+    records = record;
+    if (connected) {
+        pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {record->data, bytes}};
+        require(PMIx_Put(PMIX_GLOBAL, record->key, &value), "publish start-up data");
+    }
+}
+
+void *tsr_lookup(int pe, const char *key, size_t *bytes)
+{
+    pmix_key_t full;
+    name_key(full, key);
+    if (pe == placement.rank) {
+        for (const record_t *record = records; record; record = record->next)
+            if (strcmp(record->key, full) == 0)
+                return duplicate(record->data, record->bytes, bytes);
+        tsr_fatal(NULL, "this PE has not published %s.", key);
+    }
+    pmix_value_t *const value = get((pmix_rank_t)pe, full, PMIX_BYTE_OBJECT);
+    void *const data = duplicate(value->data.bo.bytes, value->data.bo.size, bytes);
+    release(value);
+    return data;
+}
+
+/* Every fence asks for the data: between Slurm's nodes, one that does not returns at once. The
+ * directive owns no memory. */
+static pmix_info_t collect_data(void)
+{
+    const bool yes = true;
+    pmix_info_t directive;
+    PMIX_INFO_CONSTRUCT(&directive);
+    PMIX_INFO_LOAD(&directive, PMIX_COLLECT_DATA, &yes, PMIX_BOOL);
+    return directive;
+}
+
+void tsr_launcher_exchange(void)
+{
+    if (!connected)
+        return;
+    const pmix_info_t collect = collect_data();
+    require(PMIx_Commit(), "publish start-up data");
+    require(PMIx_Fence(NULL, 0, &collect, 1), "exchange start-up data with the other PEs");
+}
+
+typedef struct fence {
+    pthread_mutex_t lock; /* so that the waiter cannot go on to unmap the bell while it rings */
+    pmix_status_t status;
+    atomic_bool done;
+} fence_t;
+
+static void fence_done(pmix_status_t status, void *argument)
+{
+    fence_t *const fence = argument;
+    pthread_mutex_lock(&fence->lock);
+    fence->status = status;
+    atomic_store(&fence->done, true);
+    tsr_wake(placement.rank);
+    pthread_mutex_unlock(&fence->lock);
+}
+
+void tsr_launcher_leave(void)
+{
+    static fence_t fence = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    if (placement.size > 1) {
+        atomic_store(&fence.done, false);
+        const pmix_info_t collect = collect_data();
+        pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, &fence);
+        if (status == PMIX_SUCCESS) {
+            for (tsr_wait_t wait = {0}; !atomic_load(&fence.done);)
+                tsr_wait_step(&wait);
+            pthread_mutex_lock(&fence.lock);
+            status = fence.status;
+            pthread_mutex_unlock(&fence.lock);
+        }
+        /* A PE has failed. The launcher names it and ends the job, with that PE's status; only if
+         * it does not is there something to add. */
+        if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
+            fflush(NULL);
+            sleep(3);
+        }
+        require(status, "finalize with the other PEs");
+    }
+    while (records) {
+        record_t *const next = records->next;
+        free(records);
+        records = next;
+    }
+    tell_oshrun(false);
+}
+
+void tsr_launcher_disconnect(void)
+{
+    if (connected != getpid())
+        return;
+    pthread_mutex_lock(&reporting);
+    PMIx_Finalize(NULL, 0);
+    connected = 0;
+    pthread_mutex_unlock(&reporting);
+}
+
+void tsr_launcher_abort(int status, const char *reason)
+{
+    if (connected == getpid())
+        PMIx_Abort(status, reason, NULL, 0);
+}

@@ -1,0 +1,40 @@
+/* The process's link to its launcher, through PMIx. Without a launcher it is a job of one.
+ * tsr_publish and tsr_lookup, of <tessera/publish.h>, are here too. Failures are fatal. */
+#ifndef OPAL_RUNTIME_LAUNCHER_H
+#define OPAL_RUNTIME_LAUNCHER_H
+
+#include <tessera/base.h>
+
+typedef struct tsr_placement {
+    int rank;
+    int size;
+    int local_count;
+    int *local_ranks; /* ascending */
+} tsr_placement_t;
+
+bool tsr_launcher_present(void);
+
+/* Connects, the first time, and begins a new round of published keys. */
+const tsr_placement_t *tsr_launcher_join(void);
+
+/* Collective: makes what was published visible. */
+void tsr_launcher_exchange(void);
+
+/* Collective: ends the round. It waits with tsr_wait_step. */
+void tsr_launcher_leave(void);
+
+/* At exit. The link stays up between rounds, since an MPI library may share it. */
+void tsr_launcher_disconnect(void);
+
+/* Asks the launcher to end the job. Returns. */
+void tsr_launcher_abort(int status, const char *reason);
+
+/* Before joining: the thread that oshrun signals to hear what this PE is doing. */
+void tsr_launcher_set_reporter(int thread);
+
+#define TSR_STATUS_BYTES 2048
+
+/* That thread's answer. Returns false if the launcher is not oshrun. */
+bool tsr_launcher_tell_status(const char *text);
+
+#endif

@@ -1,0 +1,92 @@
+/* Messages to the user, and allocation that cannot fail. */
+#include "opal/util/message.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define MEMORY_REMEDY "Raise `ulimit -v` or `ulimit -d`, or run fewer PEs on this node."
+
+static int own_pe = -1;
+static void (*end_job)(void);
+
+void tsr_message_setup(int pe, void (*on_fatal)(void))
+{
+    own_pe = pe;
+    end_job = on_fatal;
+}
+
+/* One write, so that the lines of threads and of PEs stay whole. No allocation: it may have run
+ * out. */
+static void TSR_PRINTF(2, 0) print(const char *where, const char *format, va_list arguments)
+{
+    static const char indent[] = "         ";
+    char text[3072];
+    char line[4096];
+    vsnprintf(text, sizeof text, format, arguments);
+
+    const char *const rank = getenv("PMIX_RANK");
+    const long pe = own_pe < 0 && rank ? strtol(rank, NULL, 10) : own_pe;
+    size_t length = (size_t)(pe < 0 ? snprintf(line, sizeof line, "tessera: ")
+                                    : snprintf(line, sizeof line, "tessera: PE %ld: ", pe));
+    if (where)
+        length += (size_t)snprintf(line + length, sizeof line - length, "%.200s: ", where);
+    for (const char *c = text; *c && length + sizeof indent + 1 < sizeof line; c++) {
+        line[length++] = *c;
+        if (*c == '\n') {
+            memcpy(line + length, indent, sizeof indent - 1);
+            length += sizeof indent - 1;
+        }
+    }
+    line[length++] = '\n';
+    while (write(STDERR_FILENO, line, length) < 0 && errno == EINTR)
+        continue;
+}
+
+void tsr_note(const char *where, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print(where, format, arguments);
+    va_end(arguments);
+}
+
+void tsr_fatal(const char *where, const char *format, ...)
+{
+    va_list arguments;
+    fflush(stdout);
+    va_start(arguments, format);
+    print(where, format, arguments);
+    va_end(arguments);
+    if (end_job)
+        end_job();
+    fflush(NULL);
+    _exit(1);
+}
+
+void *tsr_calloc(size_t count, size_t size)
+{
+    void *const memory = count && size ? calloc(count, size) : calloc(1, 1);
+    if (!memory)
+        tsr_fatal(NULL, "out of memory for %zu items of %zu bytes.\n" MEMORY_REMEDY, count, size);
+    return memory;
+}
+
+void *tsr_malloc(size_t bytes)
+{
+    void *const memory = malloc(tsr_max(bytes, 1));
+    if (!memory)
+        tsr_fatal(NULL, "out of memory for %zu bytes.\n" MEMORY_REMEDY, bytes);
+    return memory;
+}
+
+uint64_t tsr_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}

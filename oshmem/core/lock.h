@@ -1,9 +1,0 @@
-/* Distributed locks. */
-#ifndef OSHMEM_CORE_LOCK_H
-#define OSHMEM_CORE_LOCK_H
-
-void tsr_api_set_lock(const char *routine, long *lock);
-int tsr_api_test_lock(const char *routine, long *lock);
-void tsr_api_clear_lock(const char *routine, long *lock);
-
-#endif

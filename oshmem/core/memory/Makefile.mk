@@ -1,0 +1,3 @@
+libtessera_la_SOURCES += oshmem/core/memory/heap.c oshmem/core/memory/heap.h \
+    oshmem/core/memory/segment.c oshmem/core/memory/segment.h oshmem/core/memory/work.c \
+    oshmem/core/memory/work.h

@@ -1,0 +1,22 @@
+/* The symmetric heap: the allocator's checks and barriers. Offsets come from a memheap component.
+ */
+#ifndef OSHMEM_CORE_MEMORY_HEAP_H
+#define OSHMEM_CORE_MEMORY_HEAP_H
+
+#include <stddef.h>
+
+/* `capacity` is equal on all PEs. */
+void tsr_heap_start(size_t capacity);
+void tsr_heap_stop(void);
+
+void *tsr_api_malloc(const char *routine, size_t size);
+void *tsr_api_calloc(const char *routine, size_t count, size_t size);
+void *tsr_api_align(const char *routine, size_t alignment, size_t size);
+void *tsr_api_realloc(const char *routine, void *block, size_t size);
+void tsr_api_free(const char *routine, void *block);
+
+/* The same with no barrier. */
+void *tsr_api_malloc_nb(const char *routine, size_t size);
+void tsr_api_free_nb(const char *routine, void *block);
+
+#endif

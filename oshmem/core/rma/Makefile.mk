@@ -1,0 +1,2 @@
+libtessera_la_SOURCES += oshmem/core/rma/amo.c oshmem/core/rma/amo.h oshmem/core/rma/context.c \
+    oshmem/core/rma/context.h oshmem/core/rma/rma.c oshmem/core/rma/rma.h

@@ -1,0 +1,210 @@
+#include "oshmem/core/runtime/init.h"
+
+#include "mca/spml/base/base.h"
+#include "opal/process/crash.h"
+#include "opal/process/remap.h"
+#include "opal/process/terminate.h"
+#include "opal/runtime/launcher.h"
+#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/diagnosis/checker.h"
+#include "oshmem/core/diagnosis/status_report.h"
+#include "oshmem/core/group/active_set.h"
+#include "oshmem/core/group/collective.h"
+#include "oshmem/core/memory/segment.h"
+#include "oshmem/core/runtime/startup.h"
+#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/parameters.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int depth; /* inits that no finalize has matched */
+static atomic_int thread_level;
+static atomic_bool exiting; /* by shmem_global_exit */
+static bool forked;         /* from a process that had been a PE */
+static bool finish_on_unload;
+
+#pragma weak tsr_tool_finalize
+
+/* Only the launcher's fence tells PEs that still wait for this one that it has left, so the tool's
+ * turn comes after one. The caller's own fence then delivers what the tool has sent. */
+static void let_tool_finish(const char *routine)
+{
+    if (!tsr_tool_finalize)
+        return;
+    tsr_leave(routine);
+    tsr_group_t *const all = tsr_group_of_range((tsr_group_key_t){0}, 0, 1, tsr_state.job.npes);
+    tsr_tool_finalize(all);
+    tsr_group_free(all);
+}
+
+/* A failing exit must not wait for PEs that may never come. Handlers and destructors that the
+ * program registered before shmem_init run after this one and may still call the library, so the
+ * implicit finalize waits for them. */
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (forked || exiting)
+        return;
+    if (depth > 0)
+        finish_on_unload = (status & 0xff) == 0;
+    else
+        tsr_launcher_disconnect();
+}
+
+/* Nothing is taken down: other libraries may have been already, and the process is ending. */
+__attribute__((destructor)) void tsr_unloading(void)
+{
+    if (!finish_on_unload || forked || exiting)
+        return;
+    finish_on_unload = false;
+    if (depth > 0) {
+        fflush(NULL);
+        tsr_before_barrier("exit");
+        depth = 0;
+        let_tool_finish("exit");
+        tsr_leave("exit");
+    }
+    tsr_launcher_disconnect();
+}
+
+/* The child is no PE, and has none of the library's threads. */
+static void after_fork_in_child(void)
+{
+    forked = tsr_state.job.npes > 0;
+    if (depth > 0)
+        tsr_segments_make_private();
+    depth = 0;
+    tsr_state.npes = 0;
+    tsr_state.atomic_npes = 0;
+}
+
+/* Before the program can have started a thread. */
+__attribute__((constructor)) static void on_load(int argc, char **argv)
+{
+    (void)argc;
+    tsr_settings_read();
+    if (tsr_settings.check)
+        tsr_check_preload(argv);
+    if (tsr_settings.remap_static)
+        tsr_remap();
+    if (tsr_settings.crash_report)
+        tsr_crash_catch();
+    if (tsr_launcher_present())
+        tsr_status_listen();
+    /* A launcher reads through a pipe, for which stdio would hold lines back until too late. */
+    if (tsr_launcher_present() && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
+        setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+void tsr_not_running(const char *routine)
+{
+    if (forked)
+        tsr_fatal(routine, "called in a forked child, which is not a PE.");
+    if (tsr_state.job.npes > 0)
+        tsr_fatal(routine,
+                  "called after shmem_finalize.\nFinalize later, or call shmem_init again.");
+    tsr_fatal(routine, "called before shmem_init.\nCall shmem_init or shmem_init_thread first.");
+}
+
+static void start(const char *routine, int requested)
+{
+    tsr_activity_begin(TSR_ACTIVITY_STARTING, routine);
+    if (tsr_state.job.npes == 0) {
+        on_exit(at_exit, NULL);
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+        if (tsr_launcher_present())
+            tsr_flush_on_terminate();
+        tsr_crash_adopt();
+        tsr_status_start();
+    }
+    tsr_start(requested == SHMEM_THREAD_MULTIPLE);
+    tsr_activity_end();
+    thread_level = requested;
+}
+
+int tsr_api_init_thread(const char *routine, int requested, int *provided)
+{
+    if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
+        tsr_fatal(routine, "%d is not a thread level.\nUse one of the SHMEM_THREAD_ constants.",
+                  requested);
+    if (forked)
+        tsr_not_running(routine);
+    pthread_mutex_lock(&lock);
+    if (depth == 0) {
+        start(routine, requested);
+    } else if (requested > thread_level) {
+        thread_level = requested;
+        if (requested == SHMEM_THREAD_MULTIPLE) {
+            tsr_state.job.threaded = true;
+            tsr_active_sets_allow_threads();
+        }
+    }
+    depth++;
+    pthread_mutex_unlock(&lock);
+    tsr_api_query_thread(provided);
+    return 0;
+}
+
+void tsr_api_init(const char *routine)
+{
+    tsr_api_init_thread(routine, depth > 0 ? SHMEM_THREAD_SINGLE : SHMEM_THREAD_SERIALIZED, NULL);
+}
+
+void tsr_api_start_pes(const char *routine)
+{
+    if (depth == 0)
+        tsr_api_init(routine);
+}
+
+/* Programs put this in exit handlers, which also run after an explicit call, after
+ * shmem_global_exit and in forked children. There it does nothing. */
+void tsr_api_finalize(const char *routine)
+{
+    if (tsr_state.job.npes == 0)
+        tsr_not_running(routine);
+    if (forked || exiting)
+        return;
+    tsr_before_barrier(routine);
+    pthread_mutex_lock(&lock);
+    if (depth > 1) {
+        tsr_api_barrier(routine, TSR_TEAM(SHMEM_TEAM_WORLD));
+    } else if (depth == 1) {
+        let_tool_finish(routine);
+        tsr_stop();
+    }
+    if (depth > 0)
+        depth--;
+    pthread_mutex_unlock(&lock);
+}
+
+void tsr_api_global_exit(int status)
+{
+    static _Thread_local bool here;
+    if (here) {
+        fflush(NULL);
+        _exit(status);
+    }
+    here = true;
+    /* exit may be called only once. */
+    if (atomic_exchange(&exiting, true))
+        for (;;)
+            pause();
+    fflush(stdout);
+    tsr_launcher_abort(status, "shmem_global_exit");
+    exit(status);
+}
+
+void tsr_api_query_initialized(int *initialized)
+{
+    *initialized = depth > 0;
+}
+
+void tsr_api_query_thread(int *provided)
+{
+    if (provided)
+        *provided = thread_level;
+}

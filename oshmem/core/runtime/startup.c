@@ -1,0 +1,237 @@
+#include "oshmem/core/runtime/startup.h"
+
+#include "mca/atomic/base/base.h"
+#include "mca/memheap/base/base.h"
+#include "mca/scoll/base/base.h"
+#include "opal/progress/wait.h"
+#include "opal/runtime/launcher.h"
+#include "opal/util/message.h"
+#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/diagnosis/peer_exit.h"
+#include "oshmem/core/group/active_set.h"
+#include "oshmem/core/group/collective.h"
+#include "oshmem/core/group/group.h"
+#include "oshmem/core/group/team.h"
+#include "oshmem/core/memory/heap.h"
+#include "oshmem/core/memory/segment.h"
+#include "oshmem/core/memory/work.h"
+#include "oshmem/core/rma/context.h"
+#include "oshmem/core/runtime/environment.h"
+#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/parameters.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#define SIGNATURE_KEY "signature"
+#define RULES_KEY "rules"
+
+_Atomic(const tsr_hooks_t *) tsr_hooks;
+
+static atomic_bool finalizing;
+
+bool tsr_finalizing(void)
+{
+    return atomic_load(&finalizing);
+}
+
+static void abort_job(void)
+{
+    fflush(stdout);
+    tsr_launcher_abort(1, "error");
+}
+
+/* Until the node's PEs have compared their processors, they are taken to share one. */
+static void set_up_waiting(void)
+{
+    tsr_wait_setup(&(tsr_wait_setup_t){.self = tsr_state.job.pe,
+                                       .bells = tsr_state.segments[TSR_SEGMENT_WORK].mapped,
+                                       .sharers = tsr_state.job.local_count,
+                                       .progress = tsr_spml_progress,
+                                       .rest = tsr_spml_rest,
+                                       .stalled = tsr_farewell_check});
+}
+
+/* What must be equal on all PEs, one setting a line. For free(). */
+static char *make_signature(bool sized, size_t heap_size)
+{
+    char *const settings = tsr_mca_signature();
+    const size_t room = strlen(settings) + 64;
+    char *const signature = tsr_malloc(room);
+    if (sized)
+        snprintf(signature, room, "SHMEM_SYMMETRIC_SIZE=%zu\n%s", heap_size, settings);
+    else
+        snprintf(signature, room, "SHMEM_SYMMETRIC_SIZE=(unset)\n%s", settings);
+    free(settings);
+    return signature;
+}
+
+static void publish_settings(const char *signature)
+{
+    const uint64_t rules = tsr_rules_digest();
+    tsr_publish(SIGNATURE_KEY, signature, strlen(signature) + 1);
+    tsr_publish(RULES_KEY, &rules, sizeof rules);
+}
+
+static void compare_with_first_pe(const char *signature)
+{
+    char *const first = tsr_lookup(0, SIGNATURE_KEY, NULL);
+    size_t line = 0;
+    for (size_t i = 0; signature[i] == first[i] && first[i]; i++)
+        if (first[i] == '\n')
+            line = i + 1;
+    if (strcmp(signature, first) != 0)
+        tsr_fatal(NULL,
+                  "this PE has \"%.*s\" where PE 0 has \"%.*s\".\n"
+                  "All PEs need the same components, settings and heap size.",
+                  (int)strcspn(signature + line, "\n"), signature + line,
+                  (int)strcspn(first + line, "\n"), first + line);
+    free(first);
+
+    uint64_t *const rules = tsr_lookup(0, RULES_KEY, NULL);
+    tsr_rules_compare(*rules);
+    free(rules);
+}
+
+/* How many of the node's PEs there are for each processor that they may use between them. The
+ * collectives want to know, so it is settled with bare messages. */
+static int count_sharers(void)
+{
+    const tsr_job_t *const job = &tsr_state.job;
+    tsr_group_t *const node = tsr_group_of_list(TSR_KEY_NODE, job->local_pes, job->local_count);
+    cpu_set_t all;
+    if (sched_getaffinity(0, sizeof all, &all) != 0)
+        memset(&all, 0xff, sizeof all);
+    if (node->rank != 0) {
+        tsr_group_send(node, 0, &all, sizeof all);
+        tsr_group_recv(node, 0, &all, sizeof all);
+    }
+    for (int rank = 1; node->rank == 0 && rank < node->size; rank++) {
+        cpu_set_t other;
+        tsr_group_recv(node, rank, &other, sizeof other);
+        CPU_OR(&all, &all, &other);
+    }
+    for (int rank = 1; node->rank == 0 && rank < node->size; rank++)
+        tsr_group_send(node, rank, &all, sizeof all);
+    tsr_group_free(node);
+    return (job->local_count + CPU_COUNT(&all) - 1) / CPU_COUNT(&all);
+}
+
+static int lowest_mapped_pe(void)
+{
+    const int *pe = tsr_state.job.local_pes;
+    while (!tsr_state.segments[TSR_SEGMENT_HEAP].mapped[*pe])
+        pe++;
+    return *pe;
+}
+
+/* One reduction settles what depends on every PE. It is also the barrier of shmem_init. */
+static void agree_with_world(void)
+{
+    enum {
+        HEAP,
+        LOWEST_ID,
+        HIGHEST_ID,
+        STATICS_MAPPED,
+        ONE_THREAD,
+        WORDS
+    };
+    const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
+    uint64_t least[WORDS] = {heap->size, tsr_executable_id(), ~tsr_executable_id(),
+                             tsr_segments_statics_mapped(), !tsr_state.job.threaded};
+    tsr_agree(tsr_world, least, WORDS, TSR_MIN);
+
+    tsr_segments_settle(least[HEAP]);
+    tsr_heap_start(heap->size);
+    if (least[LOWEST_ID] != ~least[HIGHEST_ID])
+        tsr_segments_expect_other_programs();
+    tsr_state.job.statics_mapped = least[STATICS_MAPPED];
+    if (!least[STATICS_MAPPED])
+        tsr_spml_serve();
+    if (!least[ONE_THREAD])
+        tsr_active_sets_allow_threads();
+}
+
+void tsr_start(bool threaded)
+{
+    const tsr_placement_t *const placement = tsr_launcher_join();
+    tsr_message_setup(placement->rank, abort_job);
+    tsr_state.job = (tsr_job_t){.pe = placement->rank,
+                                .npes = placement->size,
+                                .local_count = placement->local_count,
+                                .local_pes = placement->local_ranks,
+                                .threaded = threaded};
+    atomic_store(&finalizing, false);
+
+    tsr_settings_read();
+    for (tsr_framework_t *const *framework = tsr_frameworks; *framework; framework++)
+        tsr_mca_load(*framework);
+    if (placement->rank == 0)
+        tsr_mca_check_names();
+
+    size_t heap_size = 0;
+    const bool sized = tsr_environment_heap_size(&heap_size);
+    tsr_memheap_open();
+    tsr_segments_create(sized ? tsr_memheap_capacity_for(heap_size) : 0);
+    tsr_work_start();
+    set_up_waiting();
+    tsr_contexts_start();
+    tsr_group_messages_start();
+    tsr_farewell_start();
+    tsr_spml_open(&tsr_state.job, tsr_state.segments);
+    tsr_scoll_open();
+
+    char *const signature = make_signature(sized, heap_size);
+    if (placement->rank == 0)
+        publish_settings(signature);
+    tsr_launcher_exchange();
+    compare_with_first_pe(signature);
+    free(signature);
+
+    tsr_spml_attach();
+    tsr_atomic_open();
+    tsr_state.job.domain = lowest_mapped_pe();
+    const int sharers = count_sharers();
+    tsr_state.job.crowded = sharers > 1;
+    tsr_wait_set_sharers(sharers);
+    tsr_state.npes = (unsigned)placement->size;
+    tsr_state.atomic_npes = tsr_atomic->processor ? tsr_state.npes : 0;
+    tsr_teams_start();
+    agree_with_world();
+    tsr_environment_report();
+}
+
+/* The launcher's fence is the barrier. One of our own could pair up with a barrier that another PE
+ * calls by mistake, and would leave its last messages in flight as the transports close. */
+void tsr_leave(const char *routine)
+{
+    tsr_teams_complete();
+    tsr_contexts_destroy(NULL);
+    tsr_spml_quiet(&tsr_default_context.routes);
+    atomic_store(&finalizing, true);
+    tsr_farewell_begin(routine);
+    tsr_launcher_leave();
+    tsr_activity_end();
+}
+
+void tsr_stop(void)
+{
+    tsr_leave("shmem_finalize");
+    const tsr_hooks_t *const hooks = tsr_hooks_get();
+    if (hooks)
+        hooks->stop();
+    tsr_active_sets_stop();
+    tsr_teams_stop();
+    tsr_state.npes = 0;
+    tsr_state.atomic_npes = 0;
+    tsr_spml_release(&tsr_default_context.routes);
+    tsr_heap_stop();
+    tsr_scoll_close();
+    tsr_mca_close(&tsr_atomic_framework);
+    tsr_spml_close();
+    tsr_mca_close(&tsr_memheap_framework);
+    tsr_group_messages_stop();
+    tsr_farewell_stop();
+    tsr_work_stop();
+    tsr_segments_destroy();
+}

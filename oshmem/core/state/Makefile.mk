@@ -1,0 +1,2 @@
+libtessera_la_SOURCES += oshmem/core/state/hooks.h oshmem/core/state/parameters.c \
+    oshmem/core/state/parameters.h oshmem/core/state/state.h oshmem/core/state/symmetric.c

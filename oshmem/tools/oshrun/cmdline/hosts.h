@@ -1,0 +1,20 @@
+/* The hosts that --host and --hostfile name. */
+#ifndef OSHRUN_HOSTS_H
+#define OSHRUN_HOSTS_H
+
+#include "oshmem/tools/oshrun/cmdline/options.h"
+
+struct hosts {
+    struct words names; /* in order; a name that repeats at once is here once */
+    int slots;          /* in all, with one for a host that states none */
+    int slotless;       /* the lines of a host file that state none: these mean one per core */
+    bool remote;        /* some host is not this one */
+};
+
+/* Adds a program's hosts. A host file that a launcher might not read as it is gets replaced by a
+ * clean copy, which lasts as long as this process, through exec too. */
+void hosts_read(struct hosts *hosts, struct program *program);
+
+void hosts_free(struct hosts *hosts);
+
+#endif

@@ -1,0 +1,127 @@
+#include "oshmem/tools/oshrun/cmdline/profile.h"
+
+#include "oshmem/tools/profile/folder.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PROFILER "libtessera-profile.so"
+
+/* Adds to a list with colons, after what the PEs would otherwise get. */
+static void extend(struct words *exports, const char *name, const char *item)
+{
+    const char *list = getenv(name);
+    for (size_t i = 0; i < exports->count; i++)
+        if (starts_with(exports->word[i], name) && exports->word[i][strlen(name)] == '=')
+            list = exports->word[i] + strlen(name) + 1;
+    words_add(exports, "%s=%s%s%s", name, list ? list : "", list && *list ? ":" : "", item);
+}
+
+static void preload(struct words *exports)
+{
+    char *self = must(realpath("/proc/self/exe", NULL));
+    struct words path = {0};
+    words_add(&path, "%s/" WRAPPER_LIBDIR "/" PROFILER, dirname(self));
+    if (access(path.word[0], R_OK) != 0)
+        die(1, "cannot read the profiler, %s: %s.", path.word[0], strerror(errno));
+    /* A space separates the names in LD_PRELOAD, but not those in LD_LIBRARY_PATH. */
+    bool spaced = strchr(path.word[0], ' ');
+    extend(exports, "LD_PRELOAD", spaced ? PROFILER : path.word[0]);
+    if (spaced)
+        extend(exports, "LD_LIBRARY_PATH", dirname(path.word[0]));
+    /* AddressSanitizer would refuse to start behind a preloaded library. */
+    extend(exports, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    words_free(&path);
+    free(self);
+}
+
+static void finish(const char *folder)
+{
+    struct words paths = {0};
+    words_add(&paths, "%s/parts", folder);
+    words_add(&paths, "%s/profile.json", folder);
+    if (access(paths.word[0], F_OK) == 0)
+        tsr_folder_merge(folder);
+    else if (access(paths.word[1], F_OK) != 0)
+        (void)fprintf(stderr,
+                      "oshrun: %s has no profile on this host. It is written on PE 0's, by a "
+                      "dynamically linked program that calls shmem_init.\n",
+                      folder);
+    words_free(&paths);
+}
+
+/* Passes signals on, and ends as the child did. */
+static _Noreturn void follow(pid_t child, const sigset_t *signals, const char *folder)
+{
+    int status;
+    while (waitpid(child, &status, WNOHANG) != child) {
+        siginfo_t info;
+        int number = sigwaitinfo(signals, &info);
+        /* The keyboard's signals reach the child by themselves. */
+        if (number > 0 && number != SIGCHLD &&
+            !((number == SIGINT || number == SIGQUIT) && info.si_code == SI_KERNEL))
+            kill(child, number);
+    }
+    (void)signal(SIGPIPE, SIG_IGN);
+    finish(folder);
+    if (WIFEXITED(status))
+        _exit(WEXITSTATUS(status));
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, WTERMSIG(status));
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    (void)raise(WTERMSIG(status));
+    _exit(STATUS_SIGNAL + WTERMSIG(status));
+}
+
+static void split(const char *folder)
+{
+    static const int passed[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+                                 SIGTERM, SIGALRM, SIGUSR1, SIGUSR2};
+    sigset_t signals, mask;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(passed); i++)
+        sigaddset(&signals, passed[i]);
+    (void)signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &mask);
+    pid_t parent = getpid();
+    pid_t child = fork();
+    if (child < 0)
+        die(1, "cannot start a process: %s. See ulimit -u.", strerror(errno));
+    if (child > 0)
+        follow(child, &signals, folder);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != parent)
+        _exit(1);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}
+
+void profile_prepare(struct options *options)
+{
+    if (options->trace && !options->profile)
+        die(STATUS_USAGE, "--trace needs --profile DIR.");
+    if (!options->profile)
+        return;
+    if (!*options->profile || *options->profile == '-')
+        die(STATUS_USAGE, "--profile needs a folder's name, not '%s'.", options->profile);
+    char *folder = tsr_folder_absolute(options->profile);
+    for (size_t i = 0; i < options->program_count; i++) {
+        struct words *exports = &options->programs[i].exports;
+        preload(exports);
+        words_add(exports, "TESSERA_PROFILE_DIR=%s", folder);
+        if (options->trace)
+            words_add(exports, "TESSERA_PROFILE_TRACE=1");
+    }
+    if (!tsr_folder_claim(folder))
+        _exit(STATUS_USAGE);
+    tsr_folder_discard(folder, 0); /* PE 0 claims it for the job */
+    split(folder);
+    free(folder);
+}
