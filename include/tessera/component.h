@@ -21,7 +21,7 @@ typedef enum tsr_param_type {
 
 /* One row drives parsing, oshmem_info and SHMEM_INFO. A table ends with a row of zeros. */
 typedef struct tsr_param {
-    const char *name; /* without the "<framework>_<component>_" in front */
+    const char *name; /* without the "<framework>_<component>_" in front; "new=old" has an alias */
     tsr_param_type_t type;
     void *value;         /* set before query */
     const char *initial; /* the default, as a user would write it */

@@ -14,8 +14,11 @@ typedef struct tsr_job {
     bool threaded;        /* this PE runs at SHMEM_THREAD_MULTIPLE */
 
     /* Valid once the transports are attached. */
-    int domain;   /* the lowest PE whose heap is mapped here; equal within SHMEM_TEAM_SHARED */
-    bool crowded; /* the node's PEs outnumber the processors that they may use */
+    int domain; /* the lowest PE whose heap is mapped here; equal within SHMEM_TEAM_SHARED */
+    __extension__ union {
+        bool oversubscribed; /* the node's PEs outnumber the processors that they may use */
+        bool crowded;        /* another name for it */
+    };
 
     /* Equal on all PEs, and false until the world has agreed on it: wherever a PE maps another's
      * heap, it also maps its static data. */

@@ -96,8 +96,8 @@ typedef struct tsr_coll {
 /* Returns false to decline: before communicating, and only on values equal on all members. */
 typedef bool tsr_coll_fn_t(tsr_group_t *group, void *state, const tsr_coll_t *call);
 
-/* A named way to do one operation. Rules files, oshmem_tune and oshmem_verify may ask for it at any
- * size, so it declines what it cannot do. */
+/* A named algorithm for one operation. Rules files, oshmem_tune and oshmem_verify may ask for it at
+ * any size, so it declines what it cannot do. */
 typedef struct tsr_algorithm {
     tsr_coll_op_t op;
     const char *name; /* one word, and not "auto", which stands for the plain entry */
@@ -148,7 +148,7 @@ typedef struct tsr_candidate {
     const char *algorithm; /* "auto" for the plain entry */
 } tsr_candidate_t;
 
-/* The selected components' ways to do collectives, highest priority first; NULL past the last. */
+/* The selected components' algorithms, highest priority first; NULL past the last. */
 TSR_EXPORT const tsr_candidate_t *tsr_scoll_candidate(size_t index);
 
 /* Offers the program's calls of that operation to this candidate first, until the next pin; NULL

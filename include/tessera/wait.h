@@ -4,8 +4,8 @@
  *         tsr_wait_step(&wait);
  *
  * A step drives the transports, and spins, yields or sleeps according to how long the wait has
- * lasted and how crowded the node is. Sleeps are always timed, so a missing wake-up costs time and
- * never hangs. */
+ * lasted and how oversubscribed the node is. Sleeps are always timed, so a missing wake-up costs
+ * time and never hangs. */
 #ifndef TESSERA_WAIT_H
 #define TESSERA_WAIT_H
 

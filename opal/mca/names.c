@@ -17,11 +17,14 @@ static const char open_mpi_words[] =
     "rcache,reachable,regx,rmaps,rml,routed,rtc,schizo,sharedfp,shmem,smsc,sshmem,state,threads,"
     "timer,topo,vprotocol";
 
-static void consider_row(tsr_hint_t *hint, const tsr_plugin_t *plugin, const char *row)
+static void consider_row(tsr_hint_t *hint, const tsr_plugin_t *plugin, const tsr_param_t *row)
 {
-    char *const name = tsr_format("%s_%s_%s", plugin->framework, plugin->name, row);
-    tsr_hint_consider(hint, name);
-    free(name);
+    char *const prefix = tsr_format("%s_%s", plugin->framework, plugin->name);
+    char *const names = tsr_param_names(prefix, row);
+    for (char *rest = names; rest;)
+        tsr_hint_consider(hint, strsep(&rest, ","));
+    free(names);
+    free(prefix);
 }
 
 /* Searches the components that are not selected too. */
@@ -33,9 +36,9 @@ static tsr_hint_t nearest(const char *name)
     for (const tsr_plugin_t *plugin = tsr_catalog(); plugin; plugin = plugin->next) {
         if (!plugin->original)
             continue;
-        consider_row(&hint, plugin, "priority");
+        consider_row(&hint, plugin, &(tsr_param_t){.name = "priority"});
         for (const tsr_param_t *row = plugin->component.params; row && row->name; row++)
-            consider_row(&hint, plugin, row->name);
+            consider_row(&hint, plugin, row);
     }
     return hint;
 }
@@ -75,6 +78,6 @@ void tsr_mca_check_names(void)
         tsr_plugin_report(plugin);
     }
     for (const tsr_setting_t *setting = tsr_setting_list(); setting; setting = setting->next)
-        if (setting == tsr_setting_find(setting->name))
+        if (strchr(setting->name, ',') || setting == tsr_setting_find(setting->name))
             check_setting(setting);
 }

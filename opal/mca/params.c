@@ -32,6 +32,7 @@ static void remove_record(tsr_record_t **link)
     free(record->framework);
     free(record->component);
     free(record->initial);
+    free(record->help);
     free(record->value);
     free(record->source);
     free(record);
@@ -153,18 +154,30 @@ char *tsr_record_range(const tsr_record_t *record)
     return tsr_format("text");
 }
 
-const tsr_record_t *tsr_record_add(const char *framework, const char *component, const char *prefix,
-                                   const tsr_param_t *row)
+char *tsr_param_names(const char *prefix, const tsr_param_t *row)
+{
+    char *names = NULL;
+    const char *name = row->name;
+    do {
+        const int length = (int)strcspn(name, "=");
+        tsr_append(&names, "%s%s%s%.*s", names ? "," : "", prefix, length ? "_" : "", length, name);
+        name += length;
+    } while (*name++);
+    return names;
+}
+
+static void add_record(const char *framework, const char *component, const char *name,
+                       const tsr_param_t *row, const tsr_setting_t *setting, const char *help)
 {
     const bool bounded = row->min || row->max;
     const char *const zero = row->type == TSR_PARAM_STRING ? "" : "0";
     tsr_record_t *const record = tsr_malloc(sizeof *record);
     *record = (tsr_record_t){
-        .name = tsr_format("%s%s%s", prefix, *row->name ? "_" : "", row->name),
+        .name = tsr_format("%s", name),
         .framework = tsr_format("%s", framework),
         .component = tsr_format("%s", component),
         .initial = tsr_format("%s", row->initial ? row->initial : zero),
-        .help = row->help ? row->help : "",
+        .help = tsr_format("%s", help),
         .choices = row->choices ? row->choices : "",
         .type = row->type,
         .min = bounded ? row->min : INT_MIN,
@@ -175,7 +188,6 @@ const tsr_record_t *tsr_record_add(const char *framework, const char *component,
         tsr_fatal(NULL, "the parameter %s has no variable.\nSet .value in its row.", record->name);
 
     /* An empty setting brings the default back, except where empty text is a value. */
-    const tsr_setting_t *setting = tsr_setting_find(record->name);
     if (setting && !*setting->value && row->type != TSR_PARAM_STRING)
         setting = NULL;
     const char *const text = setting ? setting->value : record->initial;
@@ -193,7 +205,22 @@ const tsr_record_t *tsr_record_add(const char *framework, const char *component,
         remove_record(link);
     record->next = *link;
     *link = record;
-    return record;
+}
+
+/* Each name gets a record, and all get the value of the strongest setting among them. */
+void tsr_record_add(const char *framework, const char *component, const char *prefix,
+                    const tsr_param_t *row)
+{
+    char *const names = tsr_param_names(prefix, row);
+    const tsr_setting_t *const setting = tsr_setting_find(names);
+    char *rest = names;
+    const char *const first = strsep(&rest, ",");
+    add_record(framework, component, first, row, setting, row->help ? row->help : "");
+    char *const help = tsr_format("Another name for %s", first);
+    while (rest)
+        add_record(framework, component, strsep(&rest, ","), row, setting, help);
+    free(help);
+    free(names);
 }
 
 void tsr_record_table(const char *framework, const char *component, const tsr_param_t *rows)

@@ -12,7 +12,7 @@ typedef struct tsr_record {
     char *initial;
     char *value; /* in one spelling, however the user wrote it */
     char *source;
-    const char *help;
+    char *help;
     const char *choices;
     tsr_param_type_t type;
     int min, max;
@@ -24,10 +24,13 @@ const tsr_record_t *tsr_records(void);
 
 const tsr_record_t *tsr_record_find(const char *name);
 
-/* Sets the row's variable and records it as <prefix>_<row>, or as <prefix> if the row's name is
- * empty. */
-const tsr_record_t *tsr_record_add(const char *framework, const char *component, const char *prefix,
-                                   const tsr_param_t *row);
+/* A row's full name and aliases, joined by commas: <prefix>_<name>, or <prefix> for an empty name.
+ * For free(). */
+char *tsr_param_names(const char *prefix, const tsr_param_t *row);
+
+/* Sets the row's variable, and records it under each of its names. */
+void tsr_record_add(const char *framework, const char *component, const char *prefix,
+                    const tsr_param_t *row);
 
 /* Adds each row as <framework>_<component>_<row>. `rows` may be NULL. */
 void tsr_record_table(const char *framework, const char *component, const tsr_param_t *rows);

@@ -48,9 +48,10 @@ static void add(tsr_setting_t **list, tsr_setting_kind_t kind, char *name, const
     *list = setting;
 }
 
-static const tsr_setting_t *find(const tsr_setting_t *list, const char *name)
+static const tsr_setting_t *find(const tsr_setting_t *list, const char *names)
 {
-    while (list && (list->kind == TSR_SETTING_EXPORT || strcasecmp(list->name, name) != 0))
+    while (list && (list->kind == TSR_SETTING_EXPORT ||
+                    !tsr_list_has(names, list->name, strlen(list->name))))
         list = list->next;
     return list;
 }
@@ -249,9 +250,9 @@ const tsr_setting_t *tsr_setting_list(void)
     return settings;
 }
 
-const tsr_setting_t *tsr_setting_find(const char *name)
+const tsr_setting_t *tsr_setting_find(const char *names)
 {
-    return find(tsr_setting_list(), name);
+    return find(tsr_setting_list(), names);
 }
 
 void tsr_setting_forget(void)

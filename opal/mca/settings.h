@@ -21,8 +21,8 @@ typedef struct tsr_setting {
 /* All of them, the strongest first. They last until tsr_setting_forget. */
 const tsr_setting_t *tsr_setting_list(void);
 
-/* The strongest of that name, or NULL. */
-const tsr_setting_t *tsr_setting_find(const char *name);
+/* The strongest with one of these names, which commas separate; or NULL. */
+const tsr_setting_t *tsr_setting_find(const char *names);
 
 /* The next look-up reads the environment and the files again. */
 void tsr_setting_forget(void);

@@ -47,7 +47,7 @@ enum {
 };
 
 static tsr_wait_setup_t setup;
-static _Atomic(const tsr_wait_errand_t *) idle_errand;
+static _Atomic(const tsr_idle_callback_t *) idle_callback;
 
 /* Hints that threads share; a lost update does no harm. */
 static _Atomic uint64_t banned_until;
@@ -178,36 +178,36 @@ void tsr_wait_step(tsr_wait_t *wait)
     sleep_step(wait);
 }
 
-void tsr_wait_set_errand(const tsr_wait_errand_t *errand)
+void tsr_wait_set_idle_callback(const tsr_idle_callback_t *callback)
 {
-    atomic_store_explicit(&idle_errand, errand, memory_order_relaxed);
+    atomic_store_explicit(&idle_callback, callback, memory_order_relaxed);
 }
 
-/* Returns whether there was an errand, and it did anything. */
-static inline bool with_errand(void (*step)(tsr_wait_t *), tsr_wait_t *wait)
+/* Returns whether there was a callback, and it did anything. */
+static inline bool with_callback(void (*step)(tsr_wait_t *), tsr_wait_t *wait)
 {
-    const tsr_wait_errand_t *const errand =
-        atomic_load_explicit(&idle_errand, memory_order_relaxed);
-    if (TSR_LIKELY(!errand)) {
+    const tsr_idle_callback_t *const callback =
+        atomic_load_explicit(&idle_callback, memory_order_relaxed);
+    if (TSR_LIKELY(!callback)) {
         step(wait);
         return false;
     }
-    errand->begin();
+    callback->begin();
     step(wait);
-    return errand->finish();
+    return callback->finish();
 }
 
 void tsr_wait_idle(tsr_wait_t *wait)
 {
-    if (with_errand(tsr_wait_step, wait))
+    if (with_callback(tsr_wait_step, wait))
         *wait = (tsr_wait_t){0};
     else if (TSR_UNLIKELY(wait->state[0] == SLEEPING) && !wait->ticket)
         setup.stalled(wait, true);
 }
 
-bool tsr_wait_has_errand(void)
+bool tsr_wait_has_idle_callback(void)
 {
-    return atomic_load_explicit(&idle_errand, memory_order_relaxed) != NULL;
+    return atomic_load_explicit(&idle_callback, memory_order_relaxed) != NULL;
 }
 
 bool tsr_wait_is_long(const tsr_wait_t *wait)
@@ -225,7 +225,7 @@ static void poll_step(tsr_wait_t *unused)
 
 void tsr_wait_poll(void)
 {
-    with_errand(poll_step, NULL);
+    with_callback(poll_step, NULL);
 }
 
 void tsr_wake(int pe)

@@ -23,15 +23,15 @@ void tsr_wait_set_sharers(int sharers);
 
 /* Work for a thread that is idle: `begin` comes before it drives the transports, and `finish`
  * after. That returns whether it did anything. */
-typedef struct tsr_wait_errand {
+typedef struct tsr_idle_callback {
     void (*begin)(void);
     bool (*finish)(void);
-} tsr_wait_errand_t;
+} tsr_idle_callback_t;
 
 /* A constant, or NULL. */
-void tsr_wait_set_errand(const tsr_wait_errand_t *errand);
+void tsr_wait_set_idle_callback(const tsr_idle_callback_t *callback);
 
-bool tsr_wait_has_errand(void);
+bool tsr_wait_has_idle_callback(void);
 
 /* Nanoseconds, after which it is worth asking whether a wait can end. */
 #define TSR_WAIT_LONG 200000000

@@ -230,7 +230,7 @@ static pmix_info_t collect_data(void)
     return directive;
 }
 
-void tsr_launcher_exchange(void)
+void tsr_launcher_wire_up(void)
 {
     if (!connected)
         return;

@@ -18,7 +18,7 @@ bool tsr_launcher_present(void);
 const tsr_placement_t *tsr_launcher_join(void);
 
 /* Collective: makes what was published visible. */
-void tsr_launcher_exchange(void);
+void tsr_launcher_wire_up(void);
 
 /* Collective: ends the round. It waits with tsr_wait_step. */
 void tsr_launcher_leave(void);

@@ -25,6 +25,7 @@ sub listed {
     my @complaints = grep { !/^tessera: \w+: component \w+ (found|is a)/ }
       $text =~ /^(tessera:.*\n)/gm;
     die "@complaints" if $? || @complaints;
+    $text =~ s/^.*:param:$_:.*\n//gm for $text =~ /:param:(\w+):help:Another name for /g;
     my @set = $text =~ /:param:(\w+:value:.*)\n.*:source:command line$/gm;
     @set == @settings or die "these set only @set: $options\n";
     return map { s/:value:/=/r } @set;

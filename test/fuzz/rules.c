@@ -27,16 +27,17 @@ tsr_coll_fn_t *tsr_scoll_entry(size_t module, tsr_coll_op_t op)
 void fuzz_target(const char *path, const char *text)
 {
     (void)text;
-    tsr_ways_open();
+    tsr_algorithms_open();
     if (fuzz_accepts(tsr_rules_open, path)) {
         for (tsr_coll_op_t op = 0; op < TSR_COLL_OPS; op++) {
             const tsr_group_t group = {.size = 4, .shared = true};
             const tsr_coll_t call = {.op = op, .count = 65536, .width = 1};
             size_t position = 0;
-            for (const tsr_way_t *way; (way = tsr_rules_next(&group, &call, &position));)
-                assert(way->candidate.op == op);
+            for (const tsr_bound_algorithm_t *bound;
+                 (bound = tsr_rules_next(&group, &call, &position));)
+                assert(bound->candidate.op == op);
         }
     }
     tsr_rules_close();
-    tsr_ways_close();
+    tsr_algorithms_close();
 }

@@ -12,7 +12,12 @@ static int shape;
 
 static const tsr_param_t params[] = {
     {.name = "flag", .type = TSR_PARAM_BOOL, .value = &flag, .initial = "true"},
-    {.name = "count", .type = TSR_PARAM_INT, .value = &count, .initial = "3", .min = -2, .max = 99},
+    {.name = "count=number",
+     .type = TSR_PARAM_INT,
+     .value = &count,
+     .initial = "3",
+     .min = -2,
+     .max = 99},
     {.name = "room", .type = TSR_PARAM_SIZE, .value = &room, .initial = "2k", .job_wide = true},
     {.name = "label", .type = TSR_PARAM_STRING, .value = (void *)&label, .initial = "none"},
     {.name = "shape",

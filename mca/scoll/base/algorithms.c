@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-static tsr_way_t *ways;
-static size_t way_count;
+static tsr_bound_algorithm_t *list;
+static size_t list_length;
 
 const char *tsr_coll_name(tsr_coll_op_t op)
 {
@@ -28,15 +28,15 @@ static void add(size_t module, const tsr_algorithm_t *algorithm)
                   "algorithm \"%s\" of %s has no function or an unknown operation.\n"
                   "Correct its row in the component's table of algorithms.",
                   algorithm->name, entry->path);
-    if (ways)
-        ways[way_count] = (tsr_way_t){
+    if (list)
+        list[list_length] = (tsr_bound_algorithm_t){
             {algorithm->op, entry->component.name, algorithm->name}, module, algorithm->run};
-    way_count++;
+    list_length++;
 }
 
 static void add_all(void)
 {
-    way_count = 0;
+    list_length = 0;
     for (size_t module = 0; module < tsr_scoll_framework.count; module++) {
         if (!tsr_scoll_framework.entries[module].opened)
             continue;
@@ -49,39 +49,40 @@ static void add_all(void)
     }
 }
 
-void tsr_ways_open(void)
+void tsr_algorithms_open(void)
 {
     add_all();
-    ways = tsr_calloc(way_count, sizeof *ways);
+    list = tsr_calloc(list_length, sizeof *list);
     add_all();
 }
 
-void tsr_ways_close(void)
+void tsr_algorithms_close(void)
 {
-    free(ways);
-    ways = NULL;
-    way_count = 0;
+    free(list);
+    list = NULL;
+    list_length = 0;
 }
 
 const tsr_candidate_t *tsr_scoll_candidate(size_t index)
 {
-    return index < way_count ? &ways[index].candidate : NULL;
+    return index < list_length ? &list[index].candidate : NULL;
 }
 
-const tsr_way_t *tsr_way_find(tsr_coll_op_t op, const char *module, const char *algorithm)
+const tsr_bound_algorithm_t *tsr_algorithm_find(tsr_coll_op_t op, const char *module,
+                                                const char *algorithm)
 {
-    for (size_t i = 0; i < way_count; i++) {
-        const tsr_candidate_t *const candidate = &ways[i].candidate;
+    for (size_t i = 0; i < list_length; i++) {
+        const tsr_candidate_t *const candidate = &list[i].candidate;
         if (candidate->op == op && !strcasecmp(candidate->module, module) &&
             !strcasecmp(candidate->algorithm, algorithm))
-            return &ways[i];
+            return &list[i];
     }
     return NULL;
 }
 
 /* The algorithm for `op` that a component's parameter for the operation `named` asks for. */
-static const tsr_way_t *asked_for(const tsr_component_t *component, tsr_coll_op_t op,
-                                  tsr_coll_op_t named)
+static const tsr_bound_algorithm_t *asked_for(const tsr_component_t *component, tsr_coll_op_t op,
+                                              tsr_coll_op_t named)
 {
     char name[64];
     snprintf(name, sizeof name, "%s_alg", tsr_coll_name(named));
@@ -92,20 +93,20 @@ static const tsr_way_t *asked_for(const tsr_component_t *component, tsr_coll_op_
         for (int position = *(const int *)param->value; position > 0; position--)
             choice += strcspn(choice, ",") + 1;
         snprintf(name, sizeof name, "%.*s", (int)strcspn(choice, ",="), choice);
-        return strcmp(name, "auto") != 0 ? tsr_way_find(op, component->name, name) : NULL;
+        return strcmp(name, "auto") != 0 ? tsr_algorithm_find(op, component->name, name) : NULL;
     }
     return NULL;
 }
 
-const tsr_way_t *tsr_way_forced(tsr_coll_op_t op)
+const tsr_bound_algorithm_t *tsr_algorithm_forced(tsr_coll_op_t op)
 {
-    const tsr_way_t *way = NULL;
-    for (size_t module = 0; !way && module < tsr_scoll_framework.count; module++) {
+    const tsr_bound_algorithm_t *bound = NULL;
+    for (size_t module = 0; !bound && module < tsr_scoll_framework.count; module++) {
         const tsr_component_t *const component = &tsr_scoll_framework.entries[module].component;
-        way = asked_for(component, op, op);
+        bound = asked_for(component, op, op);
         /* Open MPI has one parameter for both. */
-        if (!way && op == TSR_COLL_FCOLLECT)
-            way = asked_for(component, op, TSR_COLL_COLLECT);
+        if (!bound && op == TSR_COLL_FCOLLECT)
+            bound = asked_for(component, op, TSR_COLL_COLLECT);
     }
-    return way;
+    return bound;
 }

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 /* A thread takes or leaves the whole list with one exchange, which orders the blocks' use. */
-static _Atomic(tsr_block_t *) shelf;
+static _Atomic(tsr_block_t *) cache;
 
 static void free_all(tsr_block_t *list)
 {
@@ -19,10 +19,10 @@ static void free_all(tsr_block_t *list)
 
 static tsr_block_t *reuse(tsr_held_t *held, size_t bytes, size_t alignment)
 {
-    if (!held->spare)
-        held->spare = atomic_exchange(&shelf, NULL);
+    if (!held->cached)
+        held->cached = atomic_exchange(&cache, NULL);
     tsr_block_t **best = NULL;
-    for (tsr_block_t **link = &held->spare; *link; link = &(*link)->next) {
+    for (tsr_block_t **link = &held->cached; *link; link = &(*link)->next) {
         const tsr_block_t *const block = *link;
         if (block->bytes >= bytes && block->bytes / 2 <= bytes &&
             (uintptr_t)block->memory % alignment == 0 && (!best || block->bytes < (*best)->bytes))
@@ -34,8 +34,8 @@ static tsr_block_t *reuse(tsr_held_t *held, size_t bytes, size_t alignment)
         return block;
     }
     /* So that what is kept never adds to the peak. */
-    free_all(held->spare);
-    held->spare = NULL;
+    free_all(held->cached);
+    held->cached = NULL;
     return NULL;
 }
 
@@ -55,9 +55,9 @@ static tsr_block_t *make(size_t bytes)
     return block;
 }
 
-tsr_block_t *tsr_spare_take(tsr_held_t *held, size_t bytes, size_t alignment)
+tsr_block_t *tsr_buffer_cache_take(tsr_held_t *held, size_t bytes, size_t alignment)
 {
-    tsr_block_t *block = bytes >= TSR_SPARE_MIN ? reuse(held, bytes, alignment) : NULL;
+    tsr_block_t *block = bytes >= TSR_BUFFER_CACHE_MIN ? reuse(held, bytes, alignment) : NULL;
     if (!block)
         block = make(bytes);
     if (block) {
@@ -67,18 +67,19 @@ tsr_block_t *tsr_spare_take(tsr_held_t *held, size_t bytes, size_t alignment)
     return block;
 }
 
-void tsr_spare_return(tsr_held_t *held, bool keep)
+void tsr_buffer_cache_return(tsr_held_t *held, bool keep)
 {
     tsr_block_t *kept = NULL;
     while (held->used) {
         tsr_block_t *const block = held->used;
-        tsr_block_t **const list = keep && block->bytes >= TSR_SPARE_MIN ? &kept : &held->spare;
+        tsr_block_t **const list =
+            keep && block->bytes >= TSR_BUFFER_CACHE_MIN ? &kept : &held->cached;
         held->used = block->next;
         block->next = *list;
         *list = block;
     }
     if (kept || !keep)
-        free_all(atomic_exchange(&shelf, kept));
-    free_all(held->spare);
-    held->spare = NULL;
+        free_all(atomic_exchange(&cache, kept));
+    free_all(held->cached);
+    held->cached = NULL;
 }

@@ -6,7 +6,7 @@
 #include <tessera/base.h>
 
 /* malloc itself recycles smaller blocks. */
-#define TSR_SPARE_MIN ((size_t)128 << 10)
+#define TSR_BUFFER_CACHE_MIN ((size_t)128 << 10)
 
 typedef struct tsr_block {
     struct tsr_block *next;
@@ -17,14 +17,14 @@ typedef struct tsr_block {
 /* One call's blocks. Start from zeros. */
 typedef struct tsr_held {
     tsr_block_t *used;
-    tsr_block_t *spare;
+    tsr_block_t *cached;
 } tsr_held_t;
 
 /* A block of `bytes` or somewhat more, or NULL. `alignment` is at most TSR_CACHE_LINE. The caller
  * may swap its memory for other memory from malloc. */
-tsr_block_t *tsr_spare_take(tsr_held_t *held, size_t bytes, size_t alignment);
+tsr_block_t *tsr_buffer_cache_take(tsr_held_t *held, size_t bytes, size_t alignment);
 
-/* Ends a call: its large blocks become the spare ones. Without `keep`, none is left. */
-void tsr_spare_return(tsr_held_t *held, bool keep);
+/* Ends a call: its large blocks become the cached ones. Without `keep`, none is left. */
+void tsr_buffer_cache_return(tsr_held_t *held, bool keep);
 
 #endif

@@ -57,17 +57,17 @@ void tsr_scoll_open(void)
     if (fallback == framework->count)
         tsr_fatal("scoll", "the fallback component, which has every collective, was not found.\n"
                            "Check the installation with oshmem_info.");
-    tsr_ways_open();
+    tsr_algorithms_open();
     tsr_rules_open(rules_file ? rules_file : "");
-    tsr_steer_open();
+    tsr_override_open();
 }
 
 void tsr_scoll_close(void)
 {
-    tsr_spare_return(&(tsr_held_t){0}, false);
-    tsr_steer_close();
+    tsr_buffer_cache_return(&(tsr_held_t){0}, false);
+    tsr_override_close();
     tsr_rules_close();
-    tsr_ways_close();
+    tsr_algorithms_close();
     tsr_mca_close(&tsr_scoll_framework);
 }
 
@@ -142,8 +142,8 @@ void tsr_scoll_run(tsr_group_t *group, const tsr_coll_t *call)
 {
     const tsr_scoll_chain_t *const chain = group->chain;
     const tsr_coll_op_t op = call->op;
-    if (TSR_UNLIKELY(tsr_scoll_steered[op]) && !call->local_buffers && chain->complete)
-        tsr_steer_run(group, call);
+    if (TSR_UNLIKELY(tsr_scoll_overridden[op]) && !call->local_buffers && chain->complete)
+        tsr_override_run(group, call);
     else if (TSR_UNLIKELY(!chain->first[op].run(group, chain->first[op].state, call)))
         tsr_scoll_descend(group, call, chain->first[op].module + 1);
 }

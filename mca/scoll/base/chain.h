@@ -22,11 +22,11 @@ typedef struct tsr_scoll_chain {
 } tsr_scoll_chain_t;
 
 /* A candidate, and how to run it. */
-typedef struct tsr_way {
+typedef struct tsr_bound_algorithm {
     tsr_candidate_t candidate;
     size_t module;
     tsr_coll_fn_t *run;
-} tsr_way_t;
+} tsr_bound_algorithm_t;
 
 static inline const tsr_scoll_t *tsr_scoll_table(size_t module)
 {
@@ -39,22 +39,23 @@ tsr_coll_fn_t *tsr_scoll_entry(size_t module, tsr_coll_op_t op);
 /* Offers a call to the plain entries from module `from` on. Returns the module that served it. */
 size_t tsr_scoll_descend(tsr_group_t *group, const tsr_coll_t *call, size_t from);
 
-/* ways.c: the list of candidates of the opened components. */
-void tsr_ways_open(void);
-void tsr_ways_close(void);
+/* algorithms.c: the list of candidates of the opened components. */
+void tsr_algorithms_open(void);
+void tsr_algorithms_close(void);
 
 /* NULL if there is none. Letter case does not matter. */
-const tsr_way_t *tsr_way_find(tsr_coll_op_t op, const char *module, const char *algorithm);
+const tsr_bound_algorithm_t *tsr_algorithm_find(tsr_coll_op_t op, const char *module,
+                                                const char *algorithm);
 
 /* What a <component>_<operation>_alg parameter forces, or NULL. */
-const tsr_way_t *tsr_way_forced(tsr_coll_op_t op);
+const tsr_bound_algorithm_t *tsr_algorithm_forced(tsr_coll_op_t op);
 
-/* steer.c: whatever overrides or reports the order of priorities. */
-extern bool tsr_scoll_steered[TSR_COLL_OPS];
+/* override.c: whatever overrides or reports the order of priorities. */
+extern bool tsr_scoll_overridden[TSR_COLL_OPS];
 
-void tsr_steer_open(void);
-void tsr_steer_close(void);
-void tsr_steer_run(tsr_group_t *group, const tsr_coll_t *call);
+void tsr_override_open(void);
+void tsr_override_close(void);
+void tsr_override_run(tsr_group_t *group, const tsr_coll_t *call);
 
 /* rules.c: the rules file. An empty path means no rules. */
 void tsr_rules_open(const char *path);
@@ -63,6 +64,7 @@ void tsr_rules_close(void);
 bool tsr_rules_mention(tsr_coll_op_t op);
 
 /* The next rule from *position on that fits the call, or NULL. Start with 0. */
-const tsr_way_t *tsr_rules_next(const tsr_group_t *group, const tsr_coll_t *call, size_t *position);
+const tsr_bound_algorithm_t *tsr_rules_next(const tsr_group_t *group, const tsr_coll_t *call,
+                                            size_t *position);
 
 #endif

@@ -1,5 +1,5 @@
-/* Runs the calls that something steers or watches. A call is offered to the pinned candidate, the
- * forced algorithm, each rule that fits, and then to the chain in order of priority. */
+/* Runs the calls that something overrides or watches. A call is offered to the pinned candidate,
+ * the forced algorithm, each rule that fits, and then to the chain in order of priority. */
 #include "mca/scoll/base/chain.h"
 
 #include <pthread.h>
@@ -10,10 +10,10 @@ enum {
     VERBOSE_CHOICES = 10
 };
 
-bool tsr_scoll_steered[TSR_COLL_OPS];
+bool tsr_scoll_overridden[TSR_COLL_OPS];
 
-static const tsr_way_t *forced[TSR_COLL_OPS];
-static const tsr_way_t *pinned;
+static const tsr_bound_algorithm_t *forced[TSR_COLL_OPS];
+static const tsr_bound_algorithm_t *pinned;
 static uint64_t pinned_calls;
 static bool inside_pinned_op;
 
@@ -34,21 +34,21 @@ static bool verbose(void)
     return tsr_scoll_framework.verbose >= VERBOSE_CHOICES;
 }
 
-static void mark_steered(void)
+static void mark_overridden(void)
 {
     for (tsr_coll_op_t op = 0; op < TSR_COLL_OPS; op++)
-        tsr_scoll_steered[op] = verbose() || forced[op] || tsr_rules_mention(op) ||
-                                (pinned && pinned->candidate.op == op);
+        tsr_scoll_overridden[op] = verbose() || forced[op] || tsr_rules_mention(op) ||
+                                   (pinned && pinned->candidate.op == op);
 }
 
-void tsr_steer_open(void)
+void tsr_override_open(void)
 {
     for (tsr_coll_op_t op = 0; op < TSR_COLL_OPS; op++)
-        forced[op] = tsr_way_forced(op);
-    mark_steered();
+        forced[op] = tsr_algorithm_forced(op);
+    mark_overridden();
 }
 
-void tsr_steer_close(void)
+void tsr_override_close(void)
 {
     pinned = NULL;
     while (reported) {
@@ -62,9 +62,9 @@ uint64_t tsr_scoll_pin(const tsr_candidate_t *candidate)
 {
     const uint64_t served = pinned_calls;
     pinned_calls = 0;
-    pinned =
-        candidate ? tsr_way_find(candidate->op, candidate->module, candidate->algorithm) : NULL;
-    mark_steered();
+    pinned = candidate ? tsr_algorithm_find(candidate->op, candidate->module, candidate->algorithm)
+                       : NULL;
+    mark_overridden();
     return served;
 }
 
@@ -104,15 +104,15 @@ static void report(const tsr_group_t *group, const tsr_coll_t *call, size_t modu
                  call->routine ? call->routine : "a component", call->count * call->width);
 }
 
-static bool offer(const tsr_way_t *way, tsr_group_t *group, const tsr_coll_t *call,
+static bool offer(const tsr_bound_algorithm_t *bound, tsr_group_t *group, const tsr_coll_t *call,
                   const char *reason)
 {
-    if (!way)
+    if (!bound)
         return false;
-    const tsr_module_t *const module = &group->chain->modules[way->module];
-    if (!module->enabled || !way->run(group, module->state, call))
+    const tsr_module_t *const module = &group->chain->modules[bound->module];
+    if (!module->enabled || !bound->run(group, module->state, call))
         return false;
-    report(group, call, way->module, way->candidate.algorithm, reason);
+    report(group, call, bound->module, bound->candidate.algorithm, reason);
     return true;
 }
 
@@ -121,13 +121,13 @@ static void run_unpinned(tsr_group_t *group, const tsr_coll_t *call)
     if (offer(forced[call->op], group, call, "forced"))
         return;
     size_t position = 0;
-    for (const tsr_way_t *way; (way = tsr_rules_next(group, call, &position));)
-        if (offer(way, group, call, "by rule"))
+    for (const tsr_bound_algorithm_t *bound; (bound = tsr_rules_next(group, call, &position));)
+        if (offer(bound, group, call, "by rule"))
             return;
     report(group, call, tsr_scoll_descend(group, call, 0), "auto", "by priority");
 }
 
-void tsr_steer_run(tsr_group_t *group, const tsr_coll_t *call)
+void tsr_override_run(tsr_group_t *group, const tsr_coll_t *call)
 {
     /* A pin is for the program's call, not for those that a module makes on its subgroups. */
     if (!pinned || pinned->candidate.op != call->op || inside_pinned_op) {

@@ -42,7 +42,7 @@ typedef struct rule {
     range_t pes;
     range_t bytes;
     place_t place;
-    const tsr_way_t *way;
+    const tsr_bound_algorithm_t *bound;
 } rule_t;
 
 static struct rules {
@@ -118,12 +118,12 @@ static bool is_installed(const char *module)
 }
 
 /* NULL for a component that this job leaves out: one file serves every selection. */
-static const tsr_way_t *parse_way(const char *where, tsr_coll_op_t op, char *module,
-                                  const char *algorithm)
+static const tsr_bound_algorithm_t *parse_algorithm(const char *where, tsr_coll_op_t op,
+                                                    char *module, const char *algorithm)
 {
-    const tsr_way_t *const way = tsr_way_find(op, module, algorithm);
-    if (way)
-        return way;
+    const tsr_bound_algorithm_t *const bound = tsr_algorithm_find(op, module, algorithm);
+    if (bound)
+        return bound;
     char known[1024] = "";
     bool selected = false;
     const tsr_candidate_t *candidate;
@@ -153,7 +153,7 @@ static void add_rule(const char *where, char *const fields[FIELDS])
     rule_t rule;
     rule.pes = parse_range(where, fields[PES], "PE counts", parse_count);
     rule.bytes = parse_range(where, fields[BYTES], "sizes", tsr_parse_size);
-    rule.way = parse_way(where, op, fields[MODULE], fields[ALGORITHM]);
+    rule.bound = parse_algorithm(where, op, fields[MODULE], fields[ALGORITHM]);
     rule.place = parse_place(where, fields[PLACE]);
     if (op == TSR_COLL_COLLECT && (rule.bytes.low || rule.bytes.high != SIZE_MAX))
         tsr_fatal(where,
@@ -163,7 +163,7 @@ static void add_rule(const char *where, char *const fields[FIELDS])
     if (op == TSR_COLL_SYNC && rule.bytes.low)
         tsr_fatal(where, "a barrier never has \"%s\" bytes.\nWrite * for its bytes.",
                   fields[BYTES]);
-    if (!rule.way)
+    if (!rule.bound)
         return;
     if (rules.count[op] == RULE_LIMIT)
         tsr_fatal(where, "an operation can have at most %d rules.", RULE_LIMIT);
@@ -171,11 +171,11 @@ static void add_rule(const char *where, char *const fields[FIELDS])
         rules.of[op] = tsr_calloc(RULE_LIMIT, sizeof rule);
     rules.of[op][rules.count[op]++] = rule;
 
-    const size_t numbers[] = {op,         rule.pes.low,    rule.pes.high,   rule.bytes.low,
-                              rule.place, rule.bytes.high, rule.way->module};
+    const size_t numbers[] = {op,         rule.pes.low,    rule.pes.high,     rule.bytes.low,
+                              rule.place, rule.bytes.high, rule.bound->module};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         digest(numbers[i]);
-    for (const char *c = rule.way->candidate.algorithm; *c; c++)
+    for (const char *c = rule.bound->candidate.algorithm; *c; c++)
         digest((unsigned char)*c);
 }
 
@@ -256,14 +256,15 @@ static bool holds(range_t range, size_t value)
 }
 
 /* A collect's rules hold for every size, so its members agree although their counts differ. */
-const tsr_way_t *tsr_rules_next(const tsr_group_t *group, const tsr_coll_t *call, size_t *position)
+const tsr_bound_algorithm_t *tsr_rules_next(const tsr_group_t *group, const tsr_coll_t *call,
+                                            size_t *position)
 {
     const size_t bytes = call->op == TSR_COLL_SYNC ? 0 : call->count * call->width;
     while (*position < rules.count[call->op]) {
         const rule_t *const rule = &rules.of[call->op][(*position)++];
         if (holds(rule->pes, (size_t)group->size) && holds(rule->bytes, bytes) &&
             rule->place != (group->shared ? SPREAD : SHARED))
-            return rule->way;
+            return rule->bound;
     }
     return NULL;
 }

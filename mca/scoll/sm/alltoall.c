@@ -1,10 +1,10 @@
 /* Alltoall, with strides.
  *
- * staged  Each member posts its blocks, and after one exchange takes its own from each board.
+ * staged  Each member posts its blocks, and after one barrier takes its own from each board.
  * direct  Each member stores its blocks in its peers' dests, between two syncs.
  * meeting Of each pair, the one that arrives later moves both blocks, buffer to buffer, before one
- *         exchange. The work is uneven, which is no loss where members take turns on processors. */
-#include "exchange.h"
+ *         barrier. The work is uneven, which is no loss where members take turns on processors. */
+#include "barrier.h"
 
 /* Strides are in elements. */
 static void copy_block(const tsr_coll_t *call, void *dest, ptrdiff_t dest_stride,
@@ -53,10 +53,10 @@ bool tsr_sm_alltoall_staged(tsr_group_t *group, void *state, const tsr_coll_t *c
     for (int step = 1; step < sm->size; step++)
         copy_block(call, posted + block_at(call, step - 1, 1), 1,
                    source_for(call, tsr_sm_after(sm, step)), call->source_stride);
-    /* Before the exchange: afterwards a peer that has returned may already put to the source. */
+    /* Before the barrier: afterwards a peer that has returned may already put to the source. */
     copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
                call->source_stride);
-    tsr_sm_exchange(sm, block_at(call, sm->size - 1, 1));
+    tsr_sm_barrier(sm, block_at(call, sm->size - 1, 1));
     for (int step = 1; step < sm->size; step++) {
         const int from = tsr_sm_after(sm, sm->size - step);
         copy_block(call, dest_for(call, from), call->dest_stride,
@@ -104,7 +104,7 @@ bool tsr_sm_alltoall_meeting(tsr_group_t *group, void *state, const tsr_coll_t *
 
     /* Each member flips its bit once in a meeting, and none begins the next until all have. The
      * release offers this member's buffers, and the acquire takes those of all who flipped before.
-     * They stay in the exchange until this member has joined it. */
+     * They stay in the barrier until this member has joined it. */
     const uint64_t earlier =
         sm->absent ^ atomic_fetch_xor_explicit(&sm->members[0].board->present,
                                                UINT64_C(1) << sm->rank, memory_order_acq_rel);
@@ -123,6 +123,6 @@ bool tsr_sm_alltoall_meeting(tsr_group_t *group, void *state, const tsr_coll_t *
     }
     copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
                call->source_stride);
-    tsr_sm_exchange(sm, sizeof buffers);
+    tsr_sm_barrier(sm, sizeof buffers);
     return true;
 }

@@ -4,8 +4,8 @@
  *         readers, who acknowledge each. In a tree, pieces flow along the edges away from whichever
  *         member is the root, through each inner member's ring. Takes any length and any memory.
  * direct  Each member, the root too, copies one slice of the root's source to every dest, between
- *         two exchanges. The source is read once, and each member writes at most n bytes. */
-#include "exchange.h"
+ *         two barriers. The source is read once, and each member writes at most n bytes. */
+#include "barrier.h"
 
 /* Each acquire pairs with a neighbour's raising of `taken`, which follows its last load of the
  * piece, so the stores that reuse the slot cannot reach that load. */

@@ -1,12 +1,12 @@
 /* Collect and fcollect.
  *
- * staged  One exchange, after which each member copies all blocks from the boards.
+ * staged  One barrier, after which each member copies all blocks from the boards.
  * direct  Each member stores its block in every dest, between two syncs. No source is read by a
  *         peer, so no line has P readers, and a source may be its owner's own block of dest.
  *
- * Collect's first exchange carries the lengths, from which each member adds up its own offset.
+ * Collect's first barrier carries the lengths, from which each member adds up its own offset.
  * When flat it carries small blocks too, and is the only one if all of them are small. */
-#include "exchange.h"
+#include "barrier.h"
 
 /* All members have arrived. `place` is where this member's block belongs. */
 static void deliver(tsr_sm_t *sm, tsr_symm_t place, const void *source, size_t bytes)
@@ -72,7 +72,7 @@ static void post_length(tsr_sm_t *sm, const void *source, uint64_t bytes, tsr_sm
     tsr_sm_keep(own, source, staged);
     tsr_copy(slot->payload, source, staged);
     slot->note = bytes;
-    tsr_sm_exchange(sm, staged);
+    tsr_sm_barrier(sm, staged);
 }
 
 static size_t length_of(const tsr_sm_t *sm, int rank)

@@ -1,5 +1,5 @@
 /* scoll/sm's descriptor, and its choice between staging and moving data directly. */
-#include "exchange.h"
+#include "barrier.h"
 
 /* Bytes for each peer. */
 enum {
@@ -15,7 +15,7 @@ static bool barrier(tsr_group_t *group, void *state, const tsr_coll_t *call)
     return true;
 }
 
-/* Staging saves an exchange, and costs a copy through lines that others have just read. */
+/* Staging saves a barrier, and costs a copy through lines that others have just read. */
 static inline bool is_large(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll_t *call)
 {
     const size_t bytes = call->count * call->width;

@@ -1,9 +1,9 @@
-/* Waiting for an exchange when members share processors.
+/* Waiting for a barrier when members share processors.
  *
  * A context switch costs as much as dozens of cache misses. Giving up the processor helps only if a
  * member that has yet to arrive runs on this one. Otherwise it is passed round the members that are
  * already waiting, and comes back late, so for a few switches' time it is better to spin. */
-#include "exchange.h"
+#include "barrier.h"
 
 #include <sched.h>
 

@@ -2,8 +2,8 @@
  * after one sync copies those bound for it from every peer's stage into its result. The stages
  * stay in the cache, so memory sees two reads of the input and one write of the result.
  *
- * A member has two stages, which are used and ordered as the slots are: see exchange.h. */
-#include "exchange.h"
+ * A member has two stages, which are used and ordered as the slots are: see barrier.h. */
+#include "barrier.h"
 
 #include <tessera/records.h>
 
@@ -127,7 +127,7 @@ bool tsr_sm_records_staged(tsr_group_t *group, void *state, const tsr_coll_t *ca
         tsr_sm_begin(sm);
         char *const stage = stage_of(sm, sm->rank);
         tsr_rounds_pack(&rounds, call->records, round, stage + starts_bytes(sm), (size_t *)stage);
-        tsr_sm_exchange(sm, 0);
+        tsr_sm_barrier(sm, 0);
         for (int step = 1; step < sm->size; step++) {
             const int from = tsr_sm_after(sm, step);
             if (rounds.arriving[from])

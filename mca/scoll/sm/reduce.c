@@ -1,11 +1,11 @@
 /* Reductions of n bytes over P members.
  *
- * staged  One exchange. When flat, each member combines all P slots in rank order, and so all get
+ * staged  One barrier. When flat, each member combines all P slots in rank order, and so all get
  *         the same bits. In a tree the top's result is handed down.
  * direct  Each member reduces one slice, straight from all sources, and stores it in all dests:
  *         two syncs, and n bytes read and n written by each. An element is computed once, and only
  *         its slice's owner touches it anywhere, which makes dest == source safe. */
-#include "exchange.h"
+#include "barrier.h"
 
 void tsr_sm_combine_all(tsr_sm_t *sm, void *dest, const void *source, tsr_combine_t *combine,
                         size_t count, size_t bytes)
@@ -19,7 +19,7 @@ void tsr_sm_combine_all(tsr_sm_t *sm, void *dest, const void *source, tsr_combin
     }
     tsr_sm_kept_t own;
     tsr_sm_keep(&own, source, bytes);
-    tsr_sm_exchange(sm, bytes);
+    tsr_sm_barrier(sm, bytes);
 
     const void *sum = sm->rank == 0 ? own.bytes : tsr_sm_slot(sm, 0)->payload;
     for (int rank = 1; rank < sm->size; rank++) {

@@ -3,7 +3,7 @@
  * staged  One gather, after which each member combines the ranks up to its own.
  * direct  Each member carries one slice through all ranks, straight from their sources to their
  *         dests: two syncs, n bytes read and n written by each, and no chain of waits. */
-#include "exchange.h"
+#include "barrier.h"
 
 bool tsr_sm_scan_staged(tsr_group_t *group, void *state, const tsr_coll_t *call)
 {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 enum {
-    CROWDED_AUTO,
-    CROWDED_NO,
-    CROWDED_YES
+    OVERSUBSCRIBED_AUTO,
+    OVERSUBSCRIBED_NO,
+    OVERSUBSCRIBED_YES
 };
 
 enum {
@@ -14,22 +14,22 @@ enum {
     PLACEMENT_PE
 };
 
-/* With a processor each, cache misses cost most. On a crowded node scheduling rounds do. */
+/* With a processor each, cache misses cost most. On an oversubscribed node scheduling rounds do. */
 typedef struct regime {
     int flat_limit;
     int radix;
     tsr_sm_limits_t limits;
 } regime_t;
 
-static regime_t roomy_regime, crowded_regime;
+static regime_t dedicated_regime, oversubscribed_regime;
 static size_t combined_limit;
-static int crowded_choice, placement, spins;
+static int oversubscribed_choice, placement, spins;
 
 /* What members tell each other first. */
 typedef struct greeting {
     tsr_symm_t board;
     uint32_t has_board;
-    uint32_t crowded;
+    uint32_t oversubscribed;
 } greeting_t;
 
 /* Runs in the modules below this one. The result is for free(). */
@@ -81,16 +81,16 @@ static void make_tree(tsr_sm_t *sm, tsr_group_t *group, int radix, bool by_local
                  sm->parent, sm->child_count);
 }
 
-static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool crowded)
+static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool oversubscribed)
 {
-    const regime_t *regime = crowded ? &crowded_regime : &roomy_regime;
+    const regime_t *regime = oversubscribed ? &oversubscribed_regime : &dedicated_regime;
     const size_t size = (size_t)group->size;
     tsr_sm_t *sm = tsr_calloc(1, sizeof *sm + size * sizeof sm->members[0]);
     sm->rank = group->rank;
     sm->size = group->size;
-    sm->spins = tsr_job()->crowded ? 0 : spins;
-    sm->crowded = tsr_job()->crowded;
-    sm->meets = crowded;
+    sm->spins = tsr_job()->oversubscribed ? 0 : spins;
+    sm->oversubscribed = tsr_job()->oversubscribed;
+    sm->meets = oversubscribed;
     sm->flat = group->size <= regime->flat_limit;
     sm->limits = regime->limits;
     sm->limits.staged = tsr_min(sm->limits.staged, SM_SLOT_BYTES);
@@ -105,7 +105,7 @@ static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool cr
     if (sm->flat)
         make_flat(sm);
     else
-        make_tree(sm, group, regime->radix, !crowded);
+        make_tree(sm, group, regime->radix, !oversubscribed);
     return sm;
 }
 
@@ -115,19 +115,20 @@ bool tsr_sm_enable(tsr_group_t *group, void **state)
         return false;
 
     tsr_sm_board_t *board = tsr_work_alloc(sizeof *board);
-    greeting_t own = {.crowded = crowded_choice == CROWDED_AUTO ? tsr_job()->crowded
-                                                                : crowded_choice == CROWDED_YES};
+    greeting_t own = {.oversubscribed = oversubscribed_choice == OVERSUBSCRIBED_AUTO
+                                            ? tsr_job()->oversubscribed
+                                            : oversubscribed_choice == OVERSUBSCRIBED_YES};
     own.has_board = board && tsr_symm_find(board, sizeof *board, &own.board);
     greeting_t *greetings = from_all(group, &own, sizeof own);
 
     bool complete = true;
-    bool crowded = false;
+    bool oversubscribed = false;
     for (int rank = 0; rank < group->size; rank++) {
         complete = complete && greetings[rank].has_board;
-        crowded = crowded || greetings[rank].crowded;
+        oversubscribed = oversubscribed || greetings[rank].oversubscribed;
     }
     if (complete)
-        *state = create(group, greetings, crowded);
+        *state = create(group, greetings, oversubscribed);
     else if (board)
         tsr_work_free(board, sizeof *board);
     free(greetings);
@@ -163,37 +164,40 @@ const tsr_param_t tsr_sm_params[] = {
     ALGORITHM_PARAM("scan", TSR_COLL_SCAN, ""),
     {"exchange_piece", TSR_PARAM_SIZE, &tsr_sm_exchange_piece, "256k",
      "Bytes of records that a PE stages at a time in a record exchange", .job_wide = true},
-    {"flat_limit", TSR_PARAM_INT, &roomy_regime.flat_limit, "8",
+    {"flat_limit", TSR_PARAM_INT, &dedicated_regime.flat_limit, "8",
      "The largest group whose members all read each other's flags; larger ones form a tree",
      .min = 1, .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"radix", TSR_PARAM_INT, &roomy_regime.radix, "8",
+    {"radix", TSR_PARAM_INT, &dedicated_regime.radix, "8",
      "The radix of the tree inside each cache, NUMA node and package", .min = 2,
      .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"staged_limit", TSR_PARAM_SIZE, &roomy_regime.limits.staged, "512",
+    {"staged_limit", TSR_PARAM_SIZE, &dedicated_regime.limits.staged, "512",
      "The most bytes that a PE posts beside its flag (8k at most); more move buffer to buffer",
      .job_wide = true},
-    {"broadcast_limit", TSR_PARAM_SIZE, &roomy_regime.limits.broadcast, "2k",
+    {"broadcast_limit", TSR_PARAM_SIZE, &dedicated_regime.limits.broadcast, "2k",
      "The longest broadcast that goes through the ring, which lets its root run ahead",
      .job_wide = true},
     {"combined_limit", TSR_PARAM_SIZE, &combined_limit, "16k",
      "The most posted bytes, over all PEs, that each PE of a flat group reduces for itself",
      .job_wide = true},
-    {"crowded", TSR_PARAM_CHOICE, &crowded_choice, "auto",
-     "Whether the crowded_ parameters apply; auto: when PEs outnumber processors",
+    {"oversubscribed=crowded", TSR_PARAM_CHOICE, &oversubscribed_choice, "auto",
+     "Whether the oversubscribed_ parameters apply; auto: when PEs outnumber processors",
      .choices = "auto,no=0=false,yes=1=true", .job_wide = true},
-    {"crowded_flat_limit", TSR_PARAM_INT, &crowded_regime.flat_limit, "64",
-     "flat_limit on a crowded node", .min = 1, .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"crowded_radix", TSR_PARAM_INT, &crowded_regime.radix, "64", "radix on a crowded node",
-     .min = 2, .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"crowded_staged_limit", TSR_PARAM_SIZE, &crowded_regime.limits.staged, "8k",
-     "staged_limit on a crowded node", .job_wide = true},
-    {"crowded_broadcast_limit", TSR_PARAM_SIZE, &crowded_regime.limits.broadcast, "32k",
-     "broadcast_limit on a crowded node", .job_wide = true},
+    {"oversubscribed_flat_limit=crowded_flat_limit", TSR_PARAM_INT,
+     &oversubscribed_regime.flat_limit, "64", "flat_limit on an oversubscribed node", .min = 1,
+     .max = SM_MEMBERS_MAX, .job_wide = true},
+    {"oversubscribed_radix=crowded_radix", TSR_PARAM_INT, &oversubscribed_regime.radix, "64",
+     "radix on an oversubscribed node", .min = 2, .max = SM_MEMBERS_MAX, .job_wide = true},
+    {"oversubscribed_staged_limit=crowded_staged_limit", TSR_PARAM_SIZE,
+     &oversubscribed_regime.limits.staged, "8k", "staged_limit on an oversubscribed node",
+     .job_wide = true},
+    {"oversubscribed_broadcast_limit=crowded_broadcast_limit", TSR_PARAM_SIZE,
+     &oversubscribed_regime.limits.broadcast, "32k", "broadcast_limit on an oversubscribed node",
+     .job_wide = true},
     {"placement", TSR_PARAM_CHOICE, &placement, "binding",
      "Where trees take a PE to be: where it is bound, or on the processor with its PE number",
      .choices = "binding,pe", .job_wide = true},
     {"spins", TSR_PARAM_INT, &spins, "400",
-     "Polls of a flag before the library's own waiting takes over; none on a crowded node",
+     "Polls of a flag before the library's own waiting takes over; none on an oversubscribed node",
      .min = 0, .max = 100000},
     {0},
 };

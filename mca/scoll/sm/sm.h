@@ -47,11 +47,11 @@ typedef struct tsr_sm_board {
     alignas(SM_APART)
         tsr_sm_flag_t taken; /* the last broadcast piece that the owner is done with */
     alignas(SM_APART)
-        atomic_int processor; /* where the owner last ran, on a crowded node: a hint */
+        atomic_int processor; /* where the owner last ran, on an oversubscribed node: a hint */
     /* Rank 0's serve the whole group. */
     alignas(SM_APART) tsr_sm_flag_t pair[2]; /* a pair's syncs, by rank */
     _Atomic uint64_t present;                /* who has come to a meeting */
-    tsr_sm_slot_t up[2];                     /* used in turn: see exchange.h */
+    tsr_sm_slot_t up[2];                     /* used in turn: see barrier.h */
     tsr_sm_slot_t down;                      /* a tree's result, for the owner's children */
     tsr_sm_ring_slot_t ring[SM_RING_SLOTS];
 } tsr_sm_board_t;
@@ -70,16 +70,16 @@ typedef struct tsr_sm_limits {
 
 /* One member's state for one group. */
 typedef struct tsr_sm {
-    uint64_t turn; /* exchanges begun; equal on all members between calls */
+    uint64_t turn; /* barriers begun; equal on all members between calls */
     uint64_t pair_syncs;
     tsr_sm_board_t *board;
     int rank;
     int size;
     int spins; /* polls before the first tsr_wait_idle */
     bool flat;
-    bool crowded;    /* this member's node */
-    bool meets;      /* prefers meetings; equal on all members */
-    uint64_t absent; /* `present` between meetings */
+    bool oversubscribed; /* this member's node */
+    bool meets;          /* prefers meetings; equal on all members */
+    uint64_t absent;     /* `present` between meetings */
     tsr_sm_limits_t limits;
     size_t combined_limit; /* the most that one member reads for a flat, staged reduction */
 

@@ -1,10 +1,10 @@
-/* The exchange through a tree. On the way up a member waits for its children, merges their slots
+/* The barrier through a tree. On the way up a member waits for its children, merges their slots
  * into its own and raises it. On the way down it waits for its parent, and repeats the result for
  * its own children. O(log P) steps, and no line is read by more members than one has children.
  *
  * One `down` slot is enough: its owner fills it only when all members have begun the turn, and so
  * are done with the last result. */
-#include "exchange.h"
+#include "barrier.h"
 
 static const char *await_child(const tsr_sm_t *sm, int child)
 {
@@ -32,7 +32,7 @@ static void finish(tsr_sm_t *sm, size_t bytes)
     }
 }
 
-void tsr_sm_tree_exchange(tsr_sm_t *sm)
+void tsr_sm_tree_barrier(tsr_sm_t *sm)
 {
     for (int i = 0; i < sm->child_count; i++)
         await_child(sm, sm->children[i]);

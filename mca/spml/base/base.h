@@ -49,7 +49,7 @@ enum {
     TSR_AM_FLUSHED,
     TSR_AM_GROUP,
     TSR_AM_GROUP_DATA,
-    TSR_AM_FAREWELL,
+    TSR_AM_PEER_EXIT,
 };
 
 void tsr_spml_put(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe,

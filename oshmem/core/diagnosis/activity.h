@@ -1,4 +1,4 @@
-/* What each thread is waiting for, noted for status reports and for farewell.c. Only the thread
+/* What each thread is waiting for, noted for status reports and for peer_exit.c. Only the thread
  * itself and its signal handlers look at it. */
 #ifndef OSHMEM_CORE_DIAGNOSIS_ACTIVITY_H
 #define OSHMEM_CORE_DIAGNOSIS_ACTIVITY_H
@@ -26,7 +26,7 @@ typedef struct tsr_condition {
 
 typedef struct tsr_activity {
     tsr_activity_kind_t kind;
-    bool forsaken; /* all other PEs had left before the variables were last looked at */
+    bool others_exited; /* all other PEs had left before the variables were last looked at */
     const char *routine;
     union {
         tsr_core_group_t *group;

@@ -42,7 +42,7 @@ static void send_note(int pe, tsr_group_key_t key, bool is_answer, uint64_t call
 {
     const note_t note = {key, calls, tsr_state.job.pe, is_answer};
     tsr_am_send(&tsr_default_context.routes, pe,
-                &(tsr_am_t){TSR_AM_FAREWELL, false, &note, sizeof note, NULL, 0});
+                &(tsr_am_t){TSR_AM_PEER_EXIT, false, &note, sizeof note, NULL, 0});
 }
 
 static int member_before(const tsr_group_t *group, int distance)
@@ -53,14 +53,14 @@ static int member_before(const tsr_group_t *group, int distance)
 static void take_answer(tsr_core_group_t *group, void *argument)
 {
     const note_t *const note = argument;
-    tsr_leavers_t *const leavers = &group->leavers;
-    if (!leavers->limit || note->calls + 1 < leavers->limit) {
-        leavers->earliest = note->pe;
-        leavers->limit = note->calls + 1;
+    tsr_exited_members_t *const exited = &group->exited;
+    if (!exited->limit || note->calls + 1 < exited->limit) {
+        exited->earliest = note->pe;
+        exited->limit = note->calls + 1;
     }
-    const int asked = leavers->asked;
+    const int asked = exited->asked;
     if (note->pe == member_before(&group->group, asked))
-        leavers->answered = asked;
+        exited->answered = asked;
 }
 
 static void on_note(const tsr_am_t *message, const tsr_am_origin_t *origin)
@@ -123,13 +123,13 @@ static void answer_all(void)
 /* Returns whether all other members have left. */
 static bool ask_next(tsr_core_group_t *group, const tsr_wait_t *wait)
 {
-    tsr_leavers_t *const leavers = &group->leavers;
-    int answered = leavers->answered;
+    tsr_exited_members_t *const exited = &group->exited;
+    int answered = exited->answered;
     if (answered == group->group.size - 1)
         return answered > 0;
     const int next = answered + 1;
     if ((answered > 0 || tsr_wait_is_long(wait)) &&
-        atomic_compare_exchange_strong(&leavers->asked, &answered, next))
+        atomic_compare_exchange_strong(&exited->asked, &answered, next))
         send_note(member_before(&group->group, next), group->key, false, 0);
     return false;
 }
@@ -137,13 +137,13 @@ static bool ask_next(tsr_core_group_t *group, const tsr_wait_t *wait)
 static void check_collective(const tsr_wait_t *wait, bool idle)
 {
     tsr_core_group_t *const group = tsr_activity.group;
-    const uint64_t limit = group->leavers.limit;
+    const uint64_t limit = group->exited.limit;
     if (limit && group->calls >= limit)
         tsr_fatal(tsr_activity.routine,
                   "this collective can never end: PE %d has finalized or exited without calling "
                   "it.\nAll PEs%s must make the same collective calls. To stop early, use "
                   "shmem_global_exit.",
-                  group->leavers.earliest,
+                  group->exited.earliest,
                   group->group.size == tsr_state.job.npes ? ""
                   : tsr_key_is_set(group->key)            ? " of an active set"
                                                           : " of a team");
@@ -162,17 +162,18 @@ static bool handles_alarms(void)
  * unless a thread or a handler of this PE may write them. */
 static void check_variables(const tsr_wait_t *wait)
 {
-    if (tsr_state.job.threaded || tsr_wait_has_errand())
+    if (tsr_state.job.threaded || tsr_wait_has_idle_callback())
         return;
-    if (tsr_activity.forsaken)
+    if (tsr_activity.others_exited)
         tsr_fatal(tsr_activity.routine,
                   "this wait can never end: every other PE has finalized or exited.\n"
                   "Check the target PE and the value of the write that it waits for.");
-    tsr_activity.forsaken = ask_next(tsr_core_group(tsr_world), wait) && tsr_wait_is_long(wait) &&
-                            !handles_alarms() && tsr_stacks_threads(NULL, 0) == 1;
+    tsr_activity.others_exited = ask_next(tsr_core_group(tsr_world), wait) &&
+                                 tsr_wait_is_long(wait) && !handles_alarms() &&
+                                 tsr_stacks_threads(NULL, 0) == 1;
 }
 
-void tsr_farewell_check(const tsr_wait_t *wait, bool idle)
+void tsr_peer_exit_check(const tsr_wait_t *wait, bool idle)
 {
     if (tsr_activity.kind == TSR_ACTIVITY_LEAVING)
         answer_all();
@@ -182,7 +183,7 @@ void tsr_farewell_check(const tsr_wait_t *wait, bool idle)
         check_variables(wait);
 }
 
-bool tsr_farewell_has_left(int pe)
+bool tsr_peer_exit_has_left(int pe)
 {
     const unsigned known = atomic_fetch_or(&peers[pe], ASKED);
     if (!known)
@@ -190,20 +191,20 @@ bool tsr_farewell_has_left(int pe)
     return known & LEFT;
 }
 
-void tsr_farewell_begin(const char *routine)
+void tsr_peer_exit_begin(const char *routine)
 {
     leaving_since = tsr_now();
     told_next = false;
     tsr_activity_begin(TSR_ACTIVITY_LEAVING, routine);
 }
 
-void tsr_farewell_start(void)
+void tsr_peer_exit_start(void)
 {
     peers = tsr_calloc((size_t)tsr_state.job.npes, sizeof *peers);
-    tsr_am_register(TSR_AM_FAREWELL, on_note);
+    tsr_am_register(TSR_AM_PEER_EXIT, on_note);
 }
 
-void tsr_farewell_stop(void)
+void tsr_peer_exit_stop(void)
 {
     empty_questions(false);
     free(peers);

@@ -5,16 +5,16 @@
 #include <stdbool.h>
 #include <tessera/wait.h>
 
-void tsr_farewell_start(void);
-void tsr_farewell_stop(void);
+void tsr_peer_exit_start(void);
+void tsr_peer_exit_stop(void);
 
 /* This thread begins the PE's last wait. */
-void tsr_farewell_begin(const char *routine);
+void tsr_peer_exit_begin(const char *routine);
 
 /* For a wait that has slept. Only one that is `idle` may send. */
-void tsr_farewell_check(const tsr_wait_t *wait, bool idle);
+void tsr_peer_exit_check(const tsr_wait_t *wait, bool idle);
 
 /* Whether `pe` is known to be in its last wait. The first call asks it to say when it is. */
-bool tsr_farewell_has_left(int pe);
+bool tsr_peer_exit_has_left(int pe);
 
 #endif

@@ -22,20 +22,20 @@ typedef struct tsr_backlog {
     void (*release)(struct tsr_backlog *backlog); /* completes them too; collective */
 } tsr_backlog_t;
 
-/* What farewell.c knows of the members that have finalized. */
-typedef struct tsr_leavers {
+/* What peer_exit.c knows of the members that have finalized. */
+typedef struct tsr_exited_members {
     _Atomic uint64_t limit; /* the fewest calls that one has made, plus 1; or 0 */
     atomic_int earliest;    /* that PE */
     atomic_int asked;       /* members before this one */
     atomic_int answered;
-} tsr_leavers_t;
+} tsr_exited_members_t;
 
 typedef struct tsr_core_group {
     tsr_group_t group;
     tsr_group_key_t key;
     tsr_backlog_t *backlog; /* or NULL */
     uint64_t calls;         /* the program's collectives that this PE has begun */
-    tsr_leavers_t leavers;
+    tsr_exited_members_t exited;
     LIST_ENTRY(tsr_core_group) link;
 } tsr_core_group_t;
 

@@ -75,7 +75,7 @@ static void print_layout(void)
     const char *const obstacle = tsr_remap_obstacle();
     tsr_note("debug",
              "%d PEs, %d on this node%s; heap %p, %zu bytes; static data %p, %zu bytes, %s%s.",
-             job->npes, job->local_count, job->crowded ? ", more than its processors" : "",
+             job->npes, job->local_count, job->oversubscribed ? ", more than its processors" : "",
              (void *)heap->base, heap->size, (void *)data->base, data->size,
              obstacle ? "not shared because " : "shared", obstacle ? obstacle : "");
 }

@@ -49,7 +49,7 @@ static void set_up_waiting(void)
                                        .sharers = tsr_state.job.local_count,
                                        .progress = tsr_spml_progress,
                                        .rest = tsr_spml_rest,
-                                       .stalled = tsr_farewell_check});
+                                       .stalled = tsr_peer_exit_check});
 }
 
 /* What must be equal on all PEs, one setting a line. For free(). */
@@ -177,14 +177,14 @@ void tsr_start(bool threaded)
     set_up_waiting();
     tsr_contexts_start();
     tsr_group_messages_start();
-    tsr_farewell_start();
+    tsr_peer_exit_start();
     tsr_spml_open(&tsr_state.job, tsr_state.segments);
     tsr_scoll_open();
 
     char *const signature = make_signature(sized, heap_size);
     if (placement->rank == 0)
         publish_settings(signature);
-    tsr_launcher_exchange();
+    tsr_launcher_wire_up();
     compare_with_first_pe(signature);
     free(signature);
 
@@ -192,7 +192,7 @@ void tsr_start(bool threaded)
     tsr_atomic_open();
     tsr_state.job.domain = lowest_mapped_pe();
     const int sharers = count_sharers();
-    tsr_state.job.crowded = sharers > 1;
+    tsr_state.job.oversubscribed = sharers > 1;
     tsr_wait_set_sharers(sharers);
     tsr_state.npes = (unsigned)placement->size;
     tsr_state.atomic_npes = tsr_atomic->processor ? tsr_state.npes : 0;
@@ -209,7 +209,7 @@ void tsr_leave(const char *routine)
     tsr_contexts_destroy(NULL);
     tsr_spml_quiet(&tsr_default_context.routes);
     atomic_store(&finalizing, true);
-    tsr_farewell_begin(routine);
+    tsr_peer_exit_begin(routine);
     tsr_launcher_leave();
     tsr_activity_end();
 }
@@ -231,7 +231,7 @@ void tsr_stop(void)
     tsr_spml_close();
     tsr_mca_close(&tsr_memheap_framework);
     tsr_group_messages_stop();
-    tsr_farewell_stop();
+    tsr_peer_exit_stop();
     tsr_work_stop();
     tsr_segments_destroy();
 }

@@ -1,4 +1,4 @@
-/* Builds and takes down everything between the launcher and the first routine. For life.c. */
+/* Builds and takes down everything between the launcher and the first routine. For init.c. */
 #ifndef OSHMEM_CORE_RUNTIME_STARTUP_H
 #define OSHMEM_CORE_RUNTIME_STARTUP_H
 

@@ -47,8 +47,8 @@ static lock_t find(const char *routine, long *address)
     const int home = (int)((uint32_t)(place / sizeof *address) % tsr_state.npes);
     const tsr_target_t tail = tsr_check_target(routine, SHMEM_CTX_DEFAULT, "lock", address,
                                                sizeof *address, home, TSR_WRITE);
-    const bool by_tickets = job->npes <= TICKET_PES_MAX && tsr_world->shared && !job->crowded &&
-                            tsr_state.atomic_npes &&
+    const bool by_tickets = job->npes <= TICKET_PES_MAX && tsr_world->shared &&
+                            !job->oversubscribed && tsr_state.atomic_npes &&
                             (job->statics_mapped || tsr_symm_segment(place) == TSR_SEGMENT_HEAP);
     return (lock_t){.tail = place,
                     .node = place + sizeof(uint32_t),
@@ -78,7 +78,7 @@ static bool is_queued(const lock_t *lock, int pe)
 /* A PE that has left and is still in the queue holds the lock for ever. */
 static void check_holder(const char *routine, const lock_t *lock, int pe)
 {
-    if (tsr_farewell_has_left(pe) && is_queued(lock, pe))
+    if (tsr_peer_exit_has_left(pe) && is_queued(lock, pe))
         tsr_fatal(routine,
                   "this wait can never end: PE %d has finalized or exited while it holds the "
                   "lock.\nCall shmem_clear_lock first.",

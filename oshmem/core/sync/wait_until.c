@@ -60,7 +60,7 @@ static void idle(const char *routine, const tsr_condition_t *condition, tsr_wait
     if (tsr_activity.kind != TSR_ACTIVITY_VARIABLES) {
         tsr_activity_end(); /* of the wait that a handler may run in */
         tsr_activity.condition = *condition;
-        tsr_activity.forsaken = false;
+        tsr_activity.others_exited = false;
         tsr_activity_begin(TSR_ACTIVITY_VARIABLES, routine);
     }
     tsr_wait_idle(wait);

@@ -202,16 +202,16 @@ static void *serve(void *unused)
 
 void tsr_amx_dispatch_start(void)
 {
-    static const tsr_wait_errand_t errand = {begin_collecting, finish_collecting};
+    static const tsr_idle_callback_t callback = {begin_collecting, finish_collecting};
     first_ready = NULL;
     stopping = false;
     thread = tsr_thread_start("tessera-am", serve, NULL);
-    tsr_wait_set_errand(&errand);
+    tsr_wait_set_idle_callback(&callback);
 }
 
 void tsr_amx_dispatch_stop(void)
 {
-    tsr_wait_set_errand(NULL);
+    tsr_wait_set_idle_callback(NULL);
     pthread_mutex_lock(&tsr_amx.lock);
     stopping = true;
     pthread_cond_signal(&work);

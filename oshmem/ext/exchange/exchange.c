@@ -20,7 +20,7 @@ static tsr_block_t *take(tsr_transfer_t *transfer, size_t count, size_t size, si
     size_t bytes;
     tsr_block_t *const block = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX
                                    ? NULL
-                                   : tsr_spare_take(&transfer->held, bytes, alignment);
+                                   : tsr_buffer_cache_take(&transfer->held, bytes, alignment);
     if (!block)
         transfer->outcome |= TSR_FAULT_MEMORY;
     return block;
@@ -40,7 +40,7 @@ static size_t with_slack(size_t count)
  */
 void *tsr_records_alloc(tsr_records_t *records, size_t count, size_t size)
 {
-    const size_t shift = count * size >= TSR_SPARE_MIN ? 1024 : 0;
+    const size_t shift = count * size >= TSR_BUFFER_CACHE_MIN ? 1024 : 0;
     const size_t more = shift ? shift / size + 1 : 0;
     const tsr_block_t *const block = take(
         tsr_transfer_of(records), tsr_max(with_slack(count) + more, count), size, sizeof(size_t));
@@ -66,8 +66,8 @@ static void make_room(tsr_transfer_t *transfer, size_t column)
     char **const out = &transfer->records.columns[column].out;
     if (fixed && !fits)
         transfer->outcome |= TSR_TRUNCATED;
-    if (fixed ||
-        (fits && (arrivals * array->size < TSR_SPARE_MIN || arrivals < array->capacity / 4))) {
+    if (fixed || (fits && (arrivals * array->size < TSR_BUFFER_CACHE_MIN ||
+                           arrivals < array->capacity / 4))) {
         *out = tsr_records_alloc(&transfer->records, arrivals, array->size);
         return;
     }
@@ -200,7 +200,7 @@ static int run(tsr_transfer_t *transfer, size_t *count, long options)
         deliver(transfer, column);
     if (!failed)
         *count = transfer->arrivals;
-    tsr_spare_return(&transfer->held, !failed && !(options & SHMEMX_EXCHANGE_RELEASE));
+    tsr_buffer_cache_return(&transfer->held, !failed && !(options & SHMEMX_EXCHANGE_RELEASE));
     free((void *)transfer->successors);
     free(records->columns);
     tsr_activity_end();

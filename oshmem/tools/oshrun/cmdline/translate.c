@@ -104,17 +104,17 @@ static void watch_daemons(long timeout)
     setenv("OMPI_MCA_oob_tcp_keepalive_probes", timeout < 10 ? "1" : "3", 0);
 }
 
-/* A remote PE starts from a login's environment, so what steers the library must be sent. */
+/* A remote PE starts from a login's environment, so what configures the library must be sent. */
 static void add_exports(struct words *command, const struct program *program, enum dialect dialect)
 {
-    static const char *const steering[] = {"TESSERA_", "SHMEM_",           "SMA_",
-                                           "UCX_",     "LD_LIBRARY_PATH=", NULL};
+    static const char *const forwarded[] = {"TESSERA_", "SHMEM_",           "SMA_",
+                                            "UCX_",     "LD_LIBRARY_PATH=", NULL};
     struct words exports = {0};
     /* On remote hosts PRRTE would put its own libraries first, its PMIx and UCX among them. */
     if (dialect != DIALECT_ORTE)
         words_add(&exports, "LD_LIBRARY_PATH=");
     for (char **variable = environ; *variable; variable++)
-        if (starts_with_any(*variable, steering) && !starts_with(*variable, "TESSERA_OSHRUN="))
+        if (starts_with_any(*variable, forwarded) && !starts_with(*variable, "TESSERA_OSHRUN="))
             words_set(&exports, *variable);
     for (size_t i = 0; i < program->exports.count; i++)
         words_set(&exports, program->exports.word[i]);

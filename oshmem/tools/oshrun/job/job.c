@@ -1,5 +1,6 @@
-/* A job runs until the first cause to end it, which gives the status. Then it goes down a ladder:
- * time to end by itself, SIGTERM, SIGKILL. It leaves the ladder as soon as no process is left. */
+/* A job runs until the first cause to end it, which gives the status. Then it escalates:
+ * time to end by itself, SIGTERM, SIGKILL. It leaves the escalation as soon as no process is left.
+ */
 #include "oshmem/tools/oshrun/job/job.h"
 
 #include "oshmem/tools/oshrun/job/descendants.h"
@@ -26,7 +27,7 @@ enum {
     GRACE_FOR_STRAYS = 200,  /* a PE's child, such as a tee, may still be writing */
     TERM_TO_KILL = 500,
     GLOBAL_EXIT_TO_KILL = 1300, /* its caller is running the program's exit handlers */
-    CENSUS_PATIENCE = 4000,     /* since the last answer */
+    REPORT_PATIENCE = 4000,     /* since the last answer */
 };
 
 enum cause {
@@ -67,9 +68,9 @@ static struct {
     int status;
     bool terminated; /* SIGTERM is out, so deaths are our own doing */
     struct event_base *loop;
-    struct event *ladder;
+    struct event *escalation;
     struct event *deadline;
-    struct event *census;
+    struct event *report;
 } job = {.early_leaver = -1};
 
 static void set_timer(struct event *timer, long ms)
@@ -91,7 +92,7 @@ static void end_job(enum cause cause, int pe, int status, long grace)
     blame(cause, pe, status);
     if (job.running > 0)
         output_make_room();
-    set_timer(job.ladder, grace);
+    set_timer(job.escalation, grace);
 }
 
 static void signal_pes(int number)
@@ -101,7 +102,7 @@ static void signal_pes(int number)
             kill(job.pes[pe].pid, number);
 }
 
-static void on_ladder(evutil_socket_t fd, short what, void *unused)
+static void on_escalation(evutil_socket_t fd, short what, void *unused)
 {
     (void)fd, (void)what, (void)unused;
     if (job.terminated) {
@@ -112,50 +113,50 @@ static void on_ladder(evutil_socket_t fd, short what, void *unused)
     bool spare = job.cause == CAUSE_GLOBAL_EXIT && !job.pes[job.culprit].exited;
     if (!descendants_signal(SIGTERM, spare ? job.pes[job.culprit].pid : 0))
         signal_pes(SIGTERM);
-    set_timer(job.ladder, spare ? GLOBAL_EXIT_TO_KILL : TERM_TO_KILL);
+    set_timer(job.escalation, spare ? GLOBAL_EXIT_TO_KILL : TERM_TO_KILL);
 }
 
-static void end_census(void)
+static void end_report(void)
 {
-    evtimer_del(job.census);
-    census_end();
+    evtimer_del(job.report);
+    status_report_end();
     if (job.cause == CAUSE_TIMEOUT && !job.terminated)
-        set_timer(job.ladder, 0);
+        set_timer(job.escalation, 0);
 }
 
-static void on_census_overdue(evutil_socket_t fd, short what, void *unused)
+static void on_report_overdue(evutil_socket_t fd, short what, void *unused)
 {
     (void)fd, (void)what, (void)unused;
-    end_census();
+    end_report();
 }
 
-static void continue_census(void)
+static void continue_report(void)
 {
-    if (census_is_open() && census_is_complete())
-        end_census();
-    else if (census_is_open())
-        set_timer(job.census, CENSUS_PATIENCE);
+    if (status_report_is_open() && status_report_is_complete())
+        end_report();
+    else if (status_report_is_open())
+        set_timer(job.report, REPORT_PATIENCE);
 }
 
-static void begin_census(void)
+static void begin_report(void)
 {
-    if (census_is_open())
+    if (status_report_is_open())
         return;
-    census_begin(job.started);
+    status_report_begin(job.started);
     for (int number = 0; number < job.started; number++) {
         const struct pe *pe = &job.pes[number];
         if (pe->exited)
-            census_enter(number, "exited");
+            status_report_enter(number, "exited");
         else if (pe->active)
-            census_ask(number, pe->process, pe->reporter);
+            status_report_ask(number, pe->process, pe->reporter);
         else
-            census_enter(number, pe->inits ? "running, after shmem_finalize"
-                                           : "running, has not called shmem_init");
+            status_report_enter(number, pe->inits ? "running, after shmem_finalize"
+                                                  : "running, has not called shmem_init");
     }
-    continue_census();
+    continue_report();
 }
 
-/* The ladder waits for the census. */
+/* The escalation waits for the report. */
 static void on_timeout(evutil_socket_t fd, short what, void *unused)
 {
     (void)fd, (void)what, (void)unused;
@@ -163,7 +164,7 @@ static void on_timeout(evutil_socket_t fd, short what, void *unused)
         return;
     blame(CAUSE_TIMEOUT, 0, STATUS_TIMEOUT);
     output_make_room();
-    begin_census();
+    begin_report();
 }
 
 /* shmem_init is collective: whoever enters it waits for ever for a PE that has left. */
@@ -177,8 +178,8 @@ static void take_notice(const struct notice *notice)
 {
     struct pe *pe = &job.pes[notice->pe];
     if (notice->kind == NOTICE_STATUS) {
-        census_enter(notice->pe, notice->text);
-        continue_census();
+        status_report_enter(notice->pe, notice->text);
+        continue_report();
     } else if (notice->kind == NOTICE_INACTIVE) {
         pe->active = false;
     } else if (notice->kind == NOTICE_ACTIVE) {
@@ -209,8 +210,8 @@ static void take_exit(int number, int status)
     struct pe *pe = &job.pes[number];
     pe->exited = true;
     job.running--;
-    census_enter(number, "exited");
-    continue_census();
+    status_report_enter(number, "exited");
+    continue_report();
     if (status != 0) {
         bool killed = WIFSIGNALED(status);
         enum cause cause = killed ? CAUSE_SIGNAL : CAUSE_EXIT;
@@ -265,7 +266,7 @@ static void on_news(evutil_socket_t fd, short what, void *signal_fd)
         if (number == SIGCHLD) /* merged signals name the child that died first */
             reap((pid_t)info.ssi_pid);
         else if (number == SIGUSR1)
-            begin_census();
+            begin_report();
         else if (number == SIGUSR2)
             signal_pes(number);
         else
@@ -363,11 +364,11 @@ int job_run(const struct options *options)
     const int news[] = {signal_fd, server_start(pes)};
 
     job.loop = must(event_base_new());
-    job.ladder = must(evtimer_new(job.loop, on_ladder, NULL));
+    job.escalation = must(evtimer_new(job.loop, on_escalation, NULL));
     for (size_t i = 0; i < COUNT_OF(news); i++)
         event_add(must(event_new(job.loop, news[i], EV_READ | EV_PERSIST, on_news, &signal_fd)),
                   NULL);
-    job.census = must(evtimer_new(job.loop, on_census_overdue, NULL));
+    job.report = must(evtimer_new(job.loop, on_report_overdue, NULL));
     job.deadline = must(evtimer_new(job.loop, on_timeout, NULL));
     if (options->timeout > 0)
         set_timer(job.deadline, (long)(options->timeout * 1000));

@@ -12,22 +12,22 @@ enum {
     RUNS_PER_LINE = 64
 };
 
-static char **texts; /* by PE; NULL while no census is open */
+static char **texts; /* by PE; NULL while no report is open */
 static int count;
 static int missing;
 
-void census_begin(int pes)
+void status_report_begin(int pes)
 {
     texts = (char **)must(calloc((size_t)pes + 1, sizeof *texts));
     count = missing = pes;
 }
 
-bool census_is_open(void)
+bool status_report_is_open(void)
 {
     return texts != NULL;
 }
 
-void census_enter(int pe, const char *text)
+void status_report_enter(int pe, const char *text)
 {
     if (!texts || texts[pe])
         return;
@@ -35,7 +35,7 @@ void census_enter(int pe, const char *text)
     missing--;
 }
 
-bool census_is_complete(void)
+bool status_report_is_complete(void)
 {
     return missing == 0;
 }
@@ -52,12 +52,12 @@ static bool is_stopped(pid_t process)
     return name_end && (starts_with(name_end, ") T") || starts_with(name_end, ") t"));
 }
 
-void census_ask(int pe, pid_t process, pid_t thread)
+void status_report_ask(int pe, pid_t process, pid_t thread)
 {
     if (is_stopped(process))
-        census_enter(pe, "stopped, by a signal or a debugger");
+        status_report_enter(pe, "stopped, by a signal or a debugger");
     else if (tgkill(process, thread, SIGURG) != 0)
-        census_enter(pe, "cannot be asked");
+        status_report_enter(pe, "cannot be asked");
 }
 
 static bool says(int pe, const char *text)
@@ -89,10 +89,10 @@ static void print_group(int first)
     free(text);
 }
 
-void census_end(void)
+void status_report_end(void)
 {
     for (int pe = 0; pe < count; pe++)
-        census_enter(pe, "does not respond");
+        status_report_enter(pe, "does not respond");
     for (int pe = 0; pe < count; pe++)
         if (texts[pe])
             print_group(pe);

@@ -5,18 +5,18 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-void census_begin(int pes);
-bool census_is_open(void);
+void status_report_begin(int pes);
+bool status_report_is_open(void);
 
 /* Asks the thread that reports for a PE. Its answer comes as a notice. */
-void census_ask(int pe, pid_t process, pid_t thread);
+void status_report_ask(int pe, pid_t process, pid_t thread);
 
 /* The first text for a PE counts. */
-void census_enter(int pe, const char *text);
+void status_report_enter(int pe, const char *text);
 
-bool census_is_complete(void);
+bool status_report_is_complete(void);
 
-/* Prints, and closes the census. */
-void census_end(void);
+/* Prints, and closes the report. */
+void status_report_end(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* scoll/sm's exchange (exchange.h, tree.c), as a sum over four turns, so that each slot is reused.
+/* scoll/sm's barrier (barrier.h, tree.c), as a sum over four turns, so that each slot is reused.
  * Nobody leaves before all have arrived, and nobody reads a payload of another turn.
  *
  * TREE chooses the tree. Faults: ONE_SLOT, SKIP_CHILD, RAISE_EARLY. */

@@ -1,4 +1,4 @@
-/* The exchange: each member fills its slot, and none goes on until all have. It costs one cache
+/* The barrier: each member fills its slot, and none goes on until all have. It costs one cache
  * miss and one scheduling round when flat, and O(log P) misses through a tree.
  *
  * Reuse. Turn t uses slot t % 2, which may be read until the reader begins turn t + 1. A member
@@ -7,11 +7,11 @@
  * Memory order. Every flag is stored by tsr_sm_raise, a release, and read by tsr_sm_await, an
  * acquire. A chain of such pairs leads from each member's arrival to every member's departure, and
  * happens-before is transitive (Arm's stlr and ldar and POWER's lwsync are cumulative). So all that
- * a member did before an exchange, its loads, plain stores and mapped puts alike, precedes all that
+ * a member did before a barrier, its loads, plain stores and mapped puts alike, precedes all that
  * any member does after it. Nothing relies on a store preceding a later load of the same member,
  * so there is no full fence. */
-#ifndef MCA_SCOLL_SM_EXCHANGE_H
-#define MCA_SCOLL_SM_EXCHANGE_H
+#ifndef MCA_SCOLL_SM_BARRIER_H
+#define MCA_SCOLL_SM_BARRIER_H
 
 #include "sm.h"
 
@@ -52,12 +52,13 @@ static inline tsr_sm_slot_t *tsr_sm_begin(tsr_sm_t *sm)
 
 /* Each ends a turn that has begun. The last two leave their outcome at sm->result, until the next
  * turn: every member's `bytes` by position, or all members' elements combined. */
-void tsr_sm_tree_exchange(tsr_sm_t *sm);
+void tsr_sm_tree_barrier(tsr_sm_t *sm);
 void tsr_sm_tree_gather(tsr_sm_t *sm, size_t bytes);
 void tsr_sm_tree_reduce(tsr_sm_t *sm, tsr_combine_t *combine, size_t count, size_t bytes);
 
-/* On a crowded node, gets through most of a flat exchange's wait with the fewest context switches.
- * It orders nothing. Returns whether it gave way, only briefly, to a member that came later. */
+/* On an oversubscribed node, gets through most of a flat barrier's wait with the fewest context
+ * switches. It orders nothing. Returns whether it gave way, only briefly, to a member that came
+ * later. */
 bool tsr_sm_take_turns(tsr_sm_t *sm);
 
 /* For a pair whose payloads reach a little past the flag's line: asks for those lines along with
@@ -77,7 +78,7 @@ static inline void tsr_sm_fetch_ahead(const tsr_sm_t *sm, size_t bytes)
     }
 }
 
-/* A member's own payload, for after the exchange. Readers may have taken the posted lines away. Nor
+/* A member's own payload, for after the barrier. Readers may have taken the posted lines away. Nor
  * will the source do: programs put to it as soon as they have the result, trusting that it has been
  * read. */
 typedef struct tsr_sm_kept {
@@ -91,16 +92,16 @@ static inline void tsr_sm_keep(tsr_sm_kept_t *own, const void *source, size_t by
 
 /* Ends the turn, in which this member posted `bytes`: afterwards every member's slot can be read.
  */
-static inline void tsr_sm_exchange(tsr_sm_t *sm, size_t bytes)
+static inline void tsr_sm_barrier(tsr_sm_t *sm, size_t bytes)
 {
     if (!sm->flat) {
-        tsr_sm_tree_exchange(sm);
+        tsr_sm_tree_barrier(sm);
         return;
     }
     const uint64_t turn = sm->turn;
     tsr_sm_raise(&sm->board->up[turn % 2].turn, turn);
     tsr_sm_fetch_ahead(sm, bytes);
-    const bool early = sm->crowded && tsr_sm_take_turns(sm);
+    const bool early = sm->oversubscribed && tsr_sm_take_turns(sm);
     for (int i = 0; i < sm->child_count; i++)
         tsr_sm_await(sm, &tsr_sm_slot(sm, sm->children[i])->turn, turn);
     /* Not sooner: a sleeper can go on only once all have arrived, and the last to arrive is awake.
@@ -109,11 +110,11 @@ static inline void tsr_sm_exchange(tsr_sm_t *sm, size_t bytes)
         tsr_sm_wake_children(sm);
 }
 
-/* An exchange with no payload. A pair keeps both flags in one line, and no turn passes: the miss
+/* A barrier with no payload. A pair keeps both flags in one line, and no turn passes: the miss
  * that takes the line for a member's store also brings it the other's flag. */
 static inline void tsr_sm_sync(tsr_sm_t *sm)
 {
-    if (sm->size == 2 && !sm->crowded) {
+    if (sm->size == 2 && !sm->oversubscribed) {
         tsr_sm_flag_t *const flags = sm->members[0].board->pair;
         tsr_sm_raise(&flags[sm->rank], ++sm->pair_syncs);
         tsr_sm_await(sm, &flags[!sm->rank], sm->pair_syncs);
@@ -121,7 +122,7 @@ static inline void tsr_sm_sync(tsr_sm_t *sm)
         return;
     }
     tsr_sm_begin(sm);
-    tsr_sm_exchange(sm, 0);
+    tsr_sm_barrier(sm, 0);
 }
 
 static inline bool tsr_sm_gather_fits(const tsr_sm_t *sm, size_t bytes)
@@ -134,7 +135,7 @@ static inline void tsr_sm_gather(tsr_sm_t *sm, const void *source, size_t bytes)
 {
     tsr_sm_copy(tsr_sm_begin(sm)->payload, source, bytes);
     if (sm->flat)
-        tsr_sm_exchange(sm, bytes);
+        tsr_sm_barrier(sm, bytes);
     else
         tsr_sm_tree_gather(sm, bytes);
 }
