@@ -23,7 +23,8 @@ api_manual = oshmem/api/manual/atomics.txt oshmem/api/manual/collectives.txt \
     oshmem/api/manual/transfers.txt oshmem/api/manual/waits.txt \
     oshmem/api/generator/Manual.pm oshmem/api/generator/Roff.pm
 
-api_model = $(api_description) oshmem/api/generate.pl oshmem/api/generator/Model.pm
+api_model = $(api_description) oshmem/api/generate.pl oshmem/api/generator/Model.pm \
+    oshmem/api/generator/Kinds.pm
 api_generate = $(AM_V_GEN)$(PERL) $(srcdir)/oshmem/api/generate.pl
 
 $(api_headers): $(api_model) oshmem/api/generator/Headers.pm

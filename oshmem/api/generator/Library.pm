@@ -7,14 +7,16 @@ use Model;
 # What the words in capitals of a body stand for in one routine.
 sub placeholders {
     my ($routine) = @_;
-    my ($group, $type) = @$routine{qw(group type)};
-    my $active_set = grep { $_->{name} eq 'PE_start' } @{ $routine->{params} };
+    my ($group, $type, $roles) = @$routine{qw(group type roles)};
+    my @set = grep { defined } @$roles{qw(set_start set_stride set_size set_sync)};
     my %words = (
         (map { $_ => $group->{$_} } grep { /^[A-Z]+$/ } keys %$group),
-        ROUTINE => qq{"$routine->{name}"},
-        CTX     => $routine->{context} ? 'ctx' : 'SHMEM_CTX_DEFAULT',
-        MEMBERS => $active_set ? 'TSR_ACTIVE_SET(PE_start, logPE_stride, PE_size, pSync)'
-                               : 'TSR_TEAM(team)',
+        ROUTINE   => qq{"$routine->{name}"},
+        CTX       => $roles->{context} // 'SHMEM_CTX_DEFAULT',
+        NBI       => $group->{nonblocking} ? 'true' : 'false',
+        EXCLUSIVE => $group->{exclusive}   ? 'true' : 'false',
+        MEMBERS   => @set ? 'TSR_ACTIVE_SET(' . join(', ', @set) . ')'
+                          : 'TSR_TEAM(' . ($roles->{team} // 'SHMEM_TEAM_WORLD') . ')',
     );
     return %words unless $type;
     my $width  = $type->{width} // "sizeof($type->{c})";

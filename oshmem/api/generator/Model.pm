@@ -1,16 +1,18 @@
 # Parses the API description (see ../README.md) into the model that every output is made from.
 #
 #   family   name, summary, area (its file), groups, and in an extension its headers
-#   group    one "name" line: pattern, result, params, body, types, standard (those of its types
-#            that the specification has), routines, and its attributes
-#   routine  one symbol: name, group, type (or none), context (0 or 1), result, params
-#   param    type, name
+#   group    one "name" line: pattern, kind, result, params, body, types, standard (those of its
+#            types that the specification has), routines, and its attributes
+#   routine  one symbol: name, group, type (or none), context (0 or 1), result, params, and roles,
+#            which gives the name of the first parameter of each role
+#   param    type, name, role
 #   type     name, c, and its attributes
 package Model;
 use strict;
 use warnings;
 use Exporter qw(import);
 use File::Basename qw(basename);
+use Kinds;
 use List::Util qw(uniq);
 
 our @EXPORT = qw($NOTICE declare groups routines generics parameters signature spell
@@ -19,6 +21,7 @@ our $NOTICE = 'Generated from oshmem/api/description by generate.pl. Do not edit
 
 my %ATTRIBUTES = map { $_ => 1 }
   qw(types extra context generic overloads since deprecated removed use noreturn),
+  qw(nonblocking exclusive),
   qw(kind part typedef width);
 
 # Returns [place, keyword, rest] for each statement. Deep indentation continues a statement.
@@ -46,7 +49,7 @@ sub attributes {
 
 sub parse_form {
     my ($result, $list) = $_[0] =~ /^(.*?) ?\((.*)\)$/ or die "expected RESULT (PARAMETERS)\n";
-    my @params = map { /^(.*?) ?(\w*)$/ && { type => $1, name => $2 } }
+    my @params = map { /^(.*?) ?(\w*)(?: @(\S*))?$/ && { type => $1, name => $2, role => $3 } }
       grep { $_ ne 'void' } split /, /, $list;
     return { result => $result, params => \@params };
 }
@@ -56,6 +59,8 @@ sub expand {
     my ($group) = @_;
     my @routines;
     for my $context (0, $group->{context} ? 1 : ()) {
+        my %roles = map { $_->{role} ? ($_->{role} => $_->{name}) : () }
+          reverse parameters($group, $context);
         for my $type (@{ $group->{types} } ? @{ $group->{types} } : undef) {
             my $typed = sub { $type ? $_[0] =~ s/\bTYPE\b/$type->{c}/r : $_[0] };
             push @routines, {
@@ -63,6 +68,7 @@ sub expand {
                 group   => $group,
                 type    => $type,
                 context => $context,
+                roles   => \%roles,
                 result  => $typed->($group->{result}),
                 params  => [map { +{ %$_, type => $typed->($_->{type}) } }
                       parameters($group, $context)],
@@ -74,7 +80,7 @@ sub expand {
 
 # Returns the families of the files, in order. A type or a set is defined before it is used.
 sub load {
-    my (@families, %sets, %taken, $area, $headers, $form);
+    my (@families, %sets, %taken, $area, $headers, $form, $place);
     my $types = sub { [map { @{ $sets{$_} // die "unknown type or set '$_'\n" } } @_] };
     my $in_form = sub { $form // die "no form comes before this line\n" };
     my %parse = (
@@ -92,7 +98,11 @@ sub load {
         },
         form => sub {
             @families or die "no family comes before this line\n";
-            $form = parse_form($_);
+            $form = { %{ parse_form($_) }, place => $place };
+        },
+        kind => sub {
+            my ($kind, $rest) = split ' ', $_, 2;
+            $form = { %{ $in_form->() }, kind => $kind, attributes($rest) };
         },
         body => sub { $in_form->()->{body} = $_ },
         with => sub { $form = { %{ $in_form->() }, attributes($_) } },
@@ -100,6 +110,10 @@ sub load {
             my ($pattern, $rest) = split ' ', $_, 2;
             my $group = { %{ $in_form->() }, pattern => $pattern, attributes($rest) };
             $group->{since} || $headers or die "$pattern needs since=VERSION\n";
+            if (!eval { Kinds::verify($group); 1 }) {
+                $place = $group->{place};    # where the roles are
+                die "$pattern: $@";
+            }
             $group->{standard} = $types->(split /,/, $group->{types} // '');
             $group->{types} =
               [uniq @{ $group->{standard} }, @{ $types->(split /,/, $group->{extra} // '') }];
@@ -112,7 +126,7 @@ sub load {
     for my $path (@_) {
         ($area, $headers) = basename($path, '.api');
         for my $statement (statements($path)) {
-            (my ($place, $keyword), local $_) = @$statement;
+            ($place, my $keyword, local $_) = @$statement;
             eval { ($parse{$keyword} // die "unknown keyword '$keyword'\n")->(); 1 }
               or die "$place: $@";
         }
@@ -135,7 +149,8 @@ sub spell {
 
 sub parameters {
     my ($group, $context) = @_;
-    return (($context ? { type => 'shmem_ctx_t', name => 'ctx' } : ()), @{ $group->{params} });
+    return (($context ? { type => 'shmem_ctx_t', name => 'ctx', role => 'context' } : ()),
+        @{ $group->{params} });
 }
 
 # "long *" and "dest" give "long *dest".
