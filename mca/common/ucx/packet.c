@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <tessera/decode.h>
 
 enum {
     PACKET_ID = 0,
@@ -278,7 +279,7 @@ static void deliver(tsr_ucx_link_t *link, const char *records, size_t length, co
                                   record.header_bytes,
                                   apart ? apart : at + sizeof record + record.header_bytes,
                                   record.payload_bytes};
-        tsr_am_deliver(&message, &origin);
+        (link->serving ? tsr_am_deliver : tsr_am_deliver_reply)(&message, &origin);
         at += record_length(record.header_bytes, record.payload_bytes);
     }
 }

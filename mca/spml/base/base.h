@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <tessera/decode.h>
 #include <tessera/spml.h>
 
 enum {
@@ -59,6 +60,10 @@ void tsr_spml_put_strided(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source,
                           const tsr_strides_t *strides, int pe);
 void tsr_spml_get_strided(tsr_ctx_t *ctx, void *dest, tsr_symm_t source,
                           const tsr_strides_t *strides, int pe);
+
+/* Adds one to `answers`, with a release, when `pe` has handled the context's earlier messages and
+ * their replies are in. The context's next quiet waits for that too. */
+void tsr_spml_flush_nbi(tsr_ctx_t *ctx, int pe, atomic_int *answers);
 
 void tsr_spml_fence_slow(tsr_ctx_t *ctx);
 void tsr_spml_quiet_slow(tsr_ctx_t *ctx);

@@ -88,19 +88,36 @@ void tsr_am_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
 
 static void on_flush(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    tsr_am_t reply = *message;
-    reply.handler = TSR_AM_FLUSHED;
+    tsr_ticket_t ticket;
+    tsr_am_read_header(message, origin, &ticket, sizeof ticket);
     /* What the earlier handlers stored is now visible to every PE. */
     atomic_thread_fence(memory_order_seq_cst);
-    origin->spml->reply(origin, &reply);
+    origin->spml->reply(origin,
+                        &(tsr_am_t){TSR_AM_FLUSHED, false, &ticket, sizeof ticket, NULL, 0});
 }
 
 static void on_flushed(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
-    atomic_int *answers;
-    memcpy(&answers, message->header, sizeof answers);
+    tsr_ticket_t ticket;
+    tsr_am_read_header(message, origin, &ticket, sizeof ticket);
+    atomic_int *const answers = *(atomic_int **)tsr_ticket_claim(message, origin, ticket);
+    tsr_ticket_end(ticket);
     atomic_fetch_add_explicit(answers, 1, memory_order_release);
+}
+
+static void send_flush(tsr_ctx_t *ctx, int pe, atomic_int *answers, bool nbi)
+{
+    const tsr_ticket_t ticket = tsr_ticket_issue(pe, TSR_AM_FLUSHED, &answers, sizeof answers);
+    const tsr_am_t message = {TSR_AM_FLUSH, nbi, &ticket, sizeof ticket, NULL, 0};
+    if (nbi)
+        tsr_am_request(ctx, pe, &message);
+    else
+        tsr_am_send(ctx, pe, &message);
+}
+
+void tsr_spml_flush_nbi(tsr_ctx_t *ctx, int pe, atomic_int *answers)
+{
+    send_flush(ctx, pe, answers, true);
 }
 
 /* Completes the work behind some marks. */
@@ -108,12 +125,10 @@ static void flush(tsr_ctx_t *ctx, const int *marks, int count)
 {
     const int npes = tsr_spml_base.job->npes;
     atomic_int answers = 0;
-    const atomic_int *const cookie = &answers;
-    const tsr_am_t request = {TSR_AM_FLUSH, false, &cookie, sizeof cookie, NULL, 0};
     int asked = 0;
     for (int i = 0; i < count; i++)
         if (marks[i] < npes) {
-            tsr_am_send(ctx, marks[i], &request);
+            send_flush(ctx, marks[i], &answers, false);
             asked++;
         }
     for (int i = 0; i < count; i++)
@@ -175,6 +190,9 @@ void tsr_spml_release(tsr_ctx_t *ctx)
     tsr_ctx_routes_t *const routes = atomic_exchange(&ctx->routes, NULL);
     if (!routes)
         return;
+    /* Only a peer that answered the flush out of turn still owes a get. Pairs with on_got. */
+    for (tsr_wait_t wait = {0}; atomic_load_explicit(&routes->requested, memory_order_acquire);)
+        tsr_wait_step(&wait);
     for (int i = 0; i < tsr_spml_base.count; i++)
         if (routes->transports[i] && tsr_spml_base.tables[i]->ctx_destroy)
             tsr_spml_base.tables[i]->ctx_destroy(routes->transports[i]);
@@ -188,6 +206,6 @@ void tsr_spml_release(tsr_ctx_t *ctx)
 
 void tsr_spml_register_completion(void)
 {
-    tsr_am_register(TSR_AM_FLUSH, on_flush);
-    tsr_am_register(TSR_AM_FLUSHED, on_flushed);
+    tsr_am_register_request(TSR_AM_FLUSH, "flush", on_flush);
+    tsr_am_register_reply(TSR_AM_FLUSHED, "flush reply", on_flushed);
 }

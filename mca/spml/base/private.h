@@ -40,5 +40,15 @@ tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx);
 
 void tsr_spml_register_completion(void);
 void tsr_spml_register_transfers(void);
+void tsr_am_unregister_all(void);
+
+/* Enough small gets to fill a network's packets, with more on their way. */
+enum {
+    TSR_TICKETS = 16384
+};
+
+/* `count` is a power of two. */
+void tsr_tickets_open(uint32_t count);
+void tsr_tickets_close(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Which transport serves which peer, and the dispatch of active messages. */
+/* Which transport serves which peer. */
 #include "mca/spml/base/private.h"
 
 #include <stdlib.h>
@@ -11,8 +11,6 @@ tsr_framework_t tsr_spml_framework = {
 };
 
 tsr_spml_base_t tsr_spml_base;
-
-static tsr_am_handler_t *handlers[TSR_AM_HANDLERS];
 
 enum {
     UNREACHED = UINT8_MAX
@@ -59,6 +57,7 @@ void tsr_spml_open(const tsr_job_t *job, const tsr_segment_t *segments)
     tsr_spml_base_t *const base = &tsr_spml_base;
     *base = (tsr_spml_base_t){.job = job, .segments = segments};
     base->owner = memset(tsr_malloc((size_t)job->npes), UNREACHED, (size_t)job->npes);
+    tsr_tickets_open(TSR_TICKETS);
     tsr_spml_register_completion();
     tsr_spml_register_transfers();
 
@@ -88,7 +87,8 @@ void tsr_spml_close(void)
     tsr_mca_close(&tsr_spml_framework);
     free(tsr_spml_base.owner);
     tsr_spml_base = (tsr_spml_base_t){0};
-    memset(handlers, 0, sizeof handlers);
+    tsr_am_unregister_all();
+    tsr_tickets_close();
 }
 
 void tsr_spml_set_device_atomics(bool device)
@@ -130,20 +130,4 @@ void tsr_spml_serve(void)
     for (int i = 0; i < tsr_spml_base.count; i++)
         if (tsr_spml_base.tables[i]->serve)
             tsr_spml_base.tables[i]->serve();
-}
-
-void tsr_am_register(unsigned id, tsr_am_handler_t *handler)
-{
-    if (id >= TSR_AM_HANDLERS || handlers[id])
-        tsr_fatal("tsr_am_register", "the handler id %u is taken or out of range.", id);
-    handlers[id] = handler;
-}
-
-void tsr_am_deliver(const tsr_am_t *message, const tsr_am_origin_t *origin)
-{
-    if (message->handler >= TSR_AM_HANDLERS || !handlers[message->handler])
-        tsr_fatal("spml", "PE %d sent a message for handler %u, which this PE does not have.",
-                  origin->pe, message->handler);
-    handlers[message->handler](message, origin);
-    tsr_wake(tsr_spml_base.job->pe);
 }

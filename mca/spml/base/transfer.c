@@ -12,77 +12,110 @@ enum {
 typedef struct put {
     tsr_symm_t dest;
     size_t block;
-    ptrdiff_t stride;
+    size_t stride;
 } put_t;
 
-/* The reply carries this back, with the blocks packed. */
+/* The reply has the ticket, and the blocks packed. */
 typedef struct get {
+    tsr_ticket_t ticket;
     tsr_symm_t source;
-    char *dest;
-    tsr_strides_t strides;
-    atomic_size_t *requested;
-    atomic_size_t *missing; /* of a blocking get */
+    size_t block;
+    size_t count;
+    size_t stride;
 } get_t;
 
-_Static_assert(sizeof(get_t) <= TSR_AM_HEADER_MAX, "a get must fit a header");
+/* The note of a get's ticket. */
+typedef struct pending {
+    char *dest;
+    size_t block;
+    size_t count;
+    ptrdiff_t stride;
+    atomic_size_t *requested;
+    atomic_size_t *missing; /* of a blocking get */
+} pending_t;
 
-static char *own_copy(tsr_symm_t place)
+_Static_assert(sizeof(pending_t) <= TSR_TICKET_NOTE_MAX, "a get must fit a note");
+
+/* From the start of the first block to the end of the last. Blocks do not overlap, so their sum is
+ * no more than this, and cannot overflow. */
+static size_t extent_of(const tsr_am_t *message, const tsr_am_origin_t *origin, size_t block,
+                        size_t count, size_t stride)
 {
-    return tsr_spml_base.segments[tsr_symm_segment(place)].base + tsr_symm_offset(place);
+    size_t extent;
+    if (TSR_UNLIKELY(block == 0 || count == 0 || stride < block ||
+                     __builtin_mul_overflow(count - 1, stride, &extent) ||
+                     __builtin_add_overflow(extent, block, &extent)))
+        tsr_am_refuse(message, origin, "%zu blocks of %zu bytes with a stride of %zu", count, block,
+                      stride);
+    return extent;
 }
 
 static void on_put(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
+    const size_t bytes = message->payload_bytes;
     put_t put;
     /* Stands in for the sender's fences: pairs with the acquire in this PE's wait or test. */
     atomic_thread_fence(memory_order_release);
     if (message->header_bytes == sizeof put.dest) {
-        memcpy(&put.dest, message->header, sizeof put.dest);
-        tsr_copy(own_copy(put.dest), message->payload, message->payload_bytes);
+        tsr_am_read_header(message, origin, &put.dest, sizeof put.dest);
+        tsr_copy(tsr_am_place(message, origin, put.dest, bytes, TSR_WRITE), message->payload,
+                 bytes);
         return;
     }
-    memcpy(&put, message->header, sizeof put);
-    const tsr_strides_t unpack = {put.block, message->payload_bytes / put.block, put.stride,
+    tsr_am_read_header(message, origin, &put, sizeof put);
+    if (put.block == 0 || bytes % put.block != 0)
+        tsr_am_refuse(message, origin, "%zu bytes in blocks of %zu", bytes, put.block);
+    const tsr_strides_t unpack = {put.block, bytes / put.block, (ptrdiff_t)put.stride,
                                   (ptrdiff_t)put.block};
-    tsr_copy_strided(own_copy(put.dest), message->payload, &unpack);
+    const size_t extent = extent_of(message, origin, put.block, unpack.count, put.stride);
+    tsr_copy_strided(tsr_am_place(message, origin, put.dest, extent, TSR_WRITE), message->payload,
+                     &unpack);
 }
 
 static void on_get(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
     char packed[PACK_BYTES];
     get_t get;
-    memcpy(&get, message->header, sizeof get);
-    const size_t bytes = get.strides.block * get.strides.count;
-    tsr_am_t reply = {TSR_AM_GOT, false, &get, sizeof get, own_copy(get.source), bytes};
+    tsr_am_read_header(message, origin, &get, sizeof get);
+    const size_t extent = extent_of(message, origin, get.block, get.count, get.stride);
+    const void *source = tsr_am_place(message, origin, get.source, extent, TSR_READ);
+    const size_t bytes = get.block * get.count;
+    const size_t most = get.count > 1 ? sizeof packed : origin->spml->max_payload;
+    if (TSR_UNLIKELY(bytes > most))
+        tsr_am_refuse(message, origin, "%zu bytes, where a reply holds %zu", bytes, most);
     /* A word that others are changing is read in one piece. */
-    if (get.strides.count > 1 || bytes <= sizeof(uint64_t)) {
-        tsr_strides_t pack = get.strides;
-        pack.dest_stride = (ptrdiff_t)pack.block;
-        tsr_copy_strided(packed, reply.payload, &pack);
-        reply.payload = packed;
+    if (get.count > 1 || bytes <= sizeof(uint64_t)) {
+        const tsr_strides_t pack = {get.block, get.count, (ptrdiff_t)get.block,
+                                    (ptrdiff_t)get.stride};
+        tsr_copy_strided(packed, source, &pack);
+        source = packed;
     }
-    origin->spml->reply(origin, &reply);
+    origin->spml->reply(
+        origin, &(tsr_am_t){TSR_AM_GOT, false, &get.ticket, sizeof get.ticket, source, bytes});
     tsr_got();
 }
 
 static void on_got(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
-    get_t get;
-    memcpy(&get, message->header, sizeof get);
-    get.strides.source_stride = (ptrdiff_t)get.strides.block;
-    tsr_copy_strided(get.dest, message->payload, &get.strides);
-    atomic_fetch_sub_explicit(get.requested, message->payload_bytes, memory_order_relaxed);
+    tsr_ticket_t ticket;
+    tsr_am_read_header(message, origin, &ticket, sizeof ticket);
+    const pending_t get = *(const pending_t *)tsr_ticket_claim(message, origin, ticket);
+    tsr_ticket_end(ticket);
+    const size_t bytes = get.block * get.count;
+    if (TSR_UNLIKELY(message->payload_bytes != bytes))
+        tsr_am_refuse(message, origin, "%zu bytes for a get of %zu", message->payload_bytes, bytes);
+    const tsr_strides_t unpack = {get.block, get.count, get.stride, (ptrdiff_t)get.block};
+    tsr_copy_strided(get.dest, message->payload, &unpack);
+    atomic_fetch_sub_explicit(get.requested, bytes, memory_order_release);
     if (get.missing)
-        atomic_fetch_sub_explicit(get.missing, message->payload_bytes, memory_order_release);
+        atomic_fetch_sub_explicit(get.missing, bytes, memory_order_release);
 }
 
 void tsr_spml_register_transfers(void)
 {
-    tsr_am_register(TSR_AM_PUT, on_put);
-    tsr_am_register(TSR_AM_GET, on_get);
-    tsr_am_register(TSR_AM_GOT, on_got);
+    tsr_am_register_request(TSR_AM_PUT, "put", on_put);
+    tsr_am_register_request(TSR_AM_GET, "get", on_get);
+    tsr_am_register_reply(TSR_AM_GOT, "get reply", on_got);
 }
 
 static bool by_device(tsr_symm_t place, int pe)
@@ -119,7 +152,8 @@ void tsr_spml_put_strided(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source,
     const bool packing = !by_device(dest, pe) && block < PACK_BELOW;
     const size_t step = packing ? PACK_BYTES / block : 1;
     for (size_t i = 0; i < strides->count; i += step) {
-        const put_t put = {dest + i * (size_t)strides->dest_stride, block, strides->dest_stride};
+        const put_t put = {dest + i * (size_t)strides->dest_stride, block,
+                           (size_t)strides->dest_stride};
         const char *const from = (const char *)source + (ptrdiff_t)i * strides->source_stride;
         if (!packing) {
             tsr_spml_put(ctx, put.dest, from, block, pe, false);
@@ -134,18 +168,20 @@ void tsr_spml_put_strided(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source,
     }
 }
 
-static void request(tsr_ctx_t *ctx, get_t *get, int pe)
+static void request(tsr_ctx_t *ctx, const pending_t *pending, tsr_symm_t source, size_t stride,
+                    int pe)
 {
-    const size_t bytes = get->strides.block * get->strides.count;
-    get->requested = &tsr_ctx_routes(ctx)->requested;
     for (tsr_wait_t wait = {0};
-         atomic_load_explicit(get->requested, memory_order_relaxed) > GET_WINDOW;)
+         atomic_load_explicit(pending->requested, memory_order_relaxed) > GET_WINDOW;)
         tsr_wait_step(&wait);
-    atomic_fetch_add_explicit(get->requested, bytes, memory_order_relaxed);
+    atomic_fetch_add_explicit(pending->requested, pending->block * pending->count,
+                              memory_order_relaxed);
 
+    const get_t get = {tsr_ticket_issue(pe, TSR_AM_GOT, pending, sizeof *pending), source,
+                       pending->block, pending->count, stride};
     /* Lazy even when blocking: the wait that follows sends all the pieces together. */
-    const tsr_am_t message = {TSR_AM_GET, true, get, sizeof *get, NULL, 0};
-    if (get->missing)
+    const tsr_am_t message = {TSR_AM_GET, true, &get, sizeof get, NULL, 0};
+    if (pending->missing)
         tsr_am_send(ctx, pe, &message);
     else
         tsr_am_request(ctx, pe, &message);
@@ -155,18 +191,19 @@ static void get_by_messages(tsr_ctx_t *ctx, char *dest, tsr_symm_t source,
                             const tsr_strides_t *strides, int pe, bool nbi)
 {
     const size_t block = strides->block;
+    const size_t stride = (size_t)strides->source_stride;
     const size_t step = block < PACK_BELOW ? PACK_BYTES / block : 1;
     const size_t most = tsr_spml_of(pe)->max_payload;
     atomic_size_t missing = block * strides->count;
     for (size_t i = 0; i < strides->count; i += step)
         for (size_t done = 0; done < block; done += most) {
-            get_t get = {.source = source + i * (size_t)strides->source_stride + done,
-                         .dest = dest + (ptrdiff_t)i * strides->dest_stride + done,
-                         .strides = *strides,
-                         .missing = nbi ? NULL : &missing};
-            get.strides.block = tsr_min(block - done, most);
-            get.strides.count = tsr_min(step, strides->count - i);
-            request(ctx, &get, pe);
+            const pending_t pending = {.dest = dest + (ptrdiff_t)i * strides->dest_stride + done,
+                                       .block = tsr_min(block - done, most),
+                                       .count = tsr_min(step, strides->count - i),
+                                       .stride = strides->dest_stride,
+                                       .requested = &tsr_ctx_routes(ctx)->requested,
+                                       .missing = nbi ? NULL : &missing};
+            request(ctx, &pending, source + i * stride + done, stride, pe);
         }
     /* Pairs with on_got. */
     for (tsr_wait_t wait = {0}; !nbi && atomic_load_explicit(&missing, memory_order_acquire);)

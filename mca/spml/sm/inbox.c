@@ -17,6 +17,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tessera/decode.h>
 #include <time.h>
 
 enum {
@@ -148,7 +149,8 @@ static bool drain(int ring)
                                       record->header_bytes,
                                       record->data + record->header_bytes,
                                       record->payload_bytes};
-            tsr_am_deliver(&message, &(tsr_am_origin_t){record->from, &tsr_sm_table, NULL});
+            const tsr_am_origin_t origin = {record->from, &tsr_sm_table, NULL};
+            (ring == REPLIES ? tsr_am_deliver_reply : tsr_am_deliver)(&message, &origin);
         }
         for (const uint64_t end = read + length; read < end; read += CELL)
             atomic_store_explicit(&record_at(own, ring, read)->length, 0, memory_order_relaxed);

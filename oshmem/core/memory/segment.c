@@ -130,7 +130,8 @@ void tsr_segments_create(size_t heap_size)
 
 void tsr_segments_settle(size_t heap_size)
 {
-    tsr_state.segments[TSR_SEGMENT_HEAP].size = heap_size;
+    /* Handlers may be reading it: see tsr_am_place. */
+    __atomic_store_n(&tsr_state.segments[TSR_SEGMENT_HEAP].size, heap_size, __ATOMIC_RELAXED);
     tsr_state.scalar_limits[TSR_SEGMENT_HEAP] = heap_size - TSR_SCALAR_MAX;
     /* The program's last variable is as likely as any to be in use, so a scalar need only
      * begin in the data, and end in its last page. */

@@ -7,8 +7,6 @@
 
 #include <sched.h>
 
-#define PAYLOAD_MAX (UINT64_C(1) << 47) /* more than a process can hold */
-
 /* From the first attach until finalize. Outside that time there is no thread and no memory. */
 static bool in_use(void)
 {
@@ -41,8 +39,7 @@ static void start(void)
     static const tsr_hooks_t hooks = {
         .before_collective = refuse_handler, .before_barrier = settle, .stop = stop};
     tsr_amx.peers = tsr_calloc(tsr_state.npes, sizeof *tsr_amx.peers);
-    tsr_am_register(TSR_AMX_FIRST, tsr_amx_receive);
-    tsr_am_register(TSR_AMX_MORE, tsr_amx_receive);
+    tsr_amx_listen();
     tsr_amx_dispatch_start();
     tsr_spml_serve();
     tsr_hooks = &hooks;
@@ -58,7 +55,7 @@ static void check_id(const char *routine, int id)
 static void check_message(const char *routine, int id, const void *payload, size_t bytes)
 {
     check_id(routine, id);
-    if (bytes > PAYLOAD_MAX)
+    if (bytes > TSR_AMX_PAYLOAD_MAX)
         tsr_fatal(routine, "nbytes is %td, which is no object's size.", (ptrdiff_t)bytes);
     if (bytes)
         tsr_check_buffer(routine, "payload", payload);

@@ -15,6 +15,9 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <tessera/decode.h>
+
+#define TSR_AMX_PAYLOAD_MAX (UINT64_C(1) << 47) /* more than a process can hold */
 
 /* The transports' handler ids. */
 enum {
@@ -98,7 +101,7 @@ typedef struct tsr_amx_peer {
     bool reply_held; /* the transport may be keeping one back to fill a packet */
 
     /* From the peer. The transport's order guards the first two. */
-    tsr_amx_message_t *partial;
+    tsr_amx_message_t *partial; /* NULL between messages */
     size_t filled;
     tsr_amx_queue_t arrived[TSR_AMX_LANES];
     uint64_t replies_begun;
@@ -188,7 +191,7 @@ void tsr_amx_send_status(tsr_amx_peer_t *peer);
 void tsr_amx_send_backlog(tsr_amx_peer_t *peer);
 
 /* receive.c. Call tsr_amx_review, with the lock, after a change to a peer's positions. */
-tsr_am_handler_t tsr_amx_receive;
+void tsr_amx_listen(void);
 void tsr_amx_review(tsr_amx_peer_t *peer);
 
 /* dispatch.c. With the lock, tsr_amx_schedule gives the peer a turn if there is work for one. */

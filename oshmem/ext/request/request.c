@@ -35,10 +35,7 @@ static tsr_request_t follow(const void *remote, size_t bytes, int pe)
 
     tsr_tally_t *const tally = tally_of((uint32_t)pe);
     const uint32_t number = tsr_tally_begin(tally);
-    /* The reply to a flush adds one, with a release, to the counter that its header names. */
-    const atomic_int *const answers = &tally->ended;
-    tsr_am_request(&tsr_default_context.routes, pe,
-                   &(tsr_am_t){TSR_AM_FLUSH, true, &answers, sizeof answers, NULL, 0});
+    tsr_spml_flush_nbi(&tsr_default_context.routes, pe, &tally->ended);
     return (tsr_request_t){TSR_REQUEST_MESSAGES, (uint32_t)pe, number};
 }
 

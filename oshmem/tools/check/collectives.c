@@ -29,6 +29,11 @@ void tsr_chk_sets_start(void)
         requests[i].unmatched = 0;
 }
 
+void tsr_chk_matched(uint64_t serial)
+{
+    atomic_compare_exchange_strong(&requests[serial % REQUESTS].unmatched, &serial, 0);
+}
+
 uint64_t tsr_chk_meet_world(const tsr_call_t *call, const char *identity, const char *arguments,
                             uint64_t amount)
 {
@@ -153,7 +158,7 @@ uint64_t tsr_chk_collective(const tsr_call_t *call, const tsr_collective_t *coll
         ticket = ++tickets;
         requests[ticket % REQUESTS].handle = NULL;
         requests[ticket % REQUESTS].unmatched = ticket;
-        tsr_chk_post(call, stream, &meeting, &requests[ticket % REQUESTS].unmatched, ticket);
+        tsr_chk_post(call, stream, &meeting, ticket);
     } else {
         gathered = tsr_chk_meet(call, stream, &meeting);
     }

@@ -14,7 +14,8 @@ enum {
 static const uint64_t interval = 300 * TSR_MILLISECOND;
 
 typedef struct status {
-    tsr_activity_t activity;
+    uint32_t blocked, looked; /* not bools, which could arrive with any bits */
+    uint64_t calls;
     size_t count;
     tsr_party_t parties[PARTIES_MAX];
 } status_t;
@@ -51,9 +52,11 @@ void tsr_chk_deadlock_start(void)
 
 void tsr_chk_on_probe(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
     probe_t probe;
-    memcpy(&probe, message->payload, sizeof probe);
+    tsr_am_read_payload(message, origin, &probe, sizeof probe);
+    if (origin->pe != 0 || (probe != BRIEF && probe != DETAILED))
+        tsr_am_refuse(message, origin, "probe %u, where only PE 0 sends %d or %d", probe, BRIEF,
+                      DETAILED);
     asked = probe;
     tsr_chk_monitor_wake();
 }
@@ -66,14 +69,15 @@ static void complete(tsr_context_record_t *context, const tsr_call_t *unused)
 
 static void answer(probe_t probe)
 {
-    status_t status = {.activity = tsr_chk_survey()};
-    if (status.activity.blocked) {
+    const tsr_activity_t before = tsr_chk_survey();
+    status_t status = {.blocked = before.blocked, .looked = before.looked, .calls = before.calls};
+    if (status.blocked) {
         TSR_REAL(pshmemx_am_quiet)();
         tsr_chk_each_context(complete, NULL);
         const tsr_activity_t after = tsr_chk_survey();
-        status.activity.blocked = after.blocked && after.calls == status.activity.calls;
+        status.blocked = after.blocked && after.calls == status.calls;
     }
-    if (status.activity.blocked && probe == DETAILED) {
+    if (status.blocked && probe == DETAILED) {
         status.count = tsr_chk_list_blocked(status.parties, PARTIES_MAX / 2);
         status.count +=
             tsr_chk_list_held(status.parties + status.count, PARTIES_MAX - status.count);
@@ -84,13 +88,25 @@ static void answer(probe_t probe)
 
 void tsr_chk_on_status(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
+    const size_t fixed = offsetof(status_t, parties);
     status_t status;
+    if (message->payload_bytes < fixed || message->payload_bytes > sizeof status)
+        tsr_am_refuse(message, origin, "a payload of %zu bytes", message->payload_bytes);
     memcpy(&status, message->payload, message->payload_bytes);
+    if (tsr_chk_bytes(status.count, sizeof *status.parties) != message->payload_bytes - fixed)
+        tsr_am_refuse(message, origin, "%zu parties in %zu bytes", status.count,
+                      message->payload_bytes);
+    for (size_t i = 0; i < status.count; i++)
+        tsr_chk_accept_party(message, origin, &status.parties[i]);
+
     pthread_mutex_lock(&lock);
-    total.blocked &= status.activity.blocked;
-    total.looked &= status.activity.looked;
-    total.calls += status.activity.calls;
+    if (missing == 0) {
+        pthread_mutex_unlock(&lock);
+        tsr_am_refuse(message, origin, "an answer to no probe");
+    }
+    total.blocked &= status.blocked != 0;
+    total.looked &= status.looked != 0;
+    total.calls += status.calls;
     if (status.count) {
         tsr_party_t *const more = reallocarray(parties, party_count + status.count, sizeof *more);
         if (!more)
@@ -99,9 +115,9 @@ void tsr_chk_on_status(const tsr_am_t *message, const tsr_am_origin_t *origin)
         memcpy(parties + party_count, status.parties, status.count * sizeof *parties);
         party_count += status.count;
     }
-    pthread_mutex_unlock(&lock);
     if (--missing == 0)
         tsr_chk_monitor_wake();
+    pthread_mutex_unlock(&lock);
 }
 
 /* The PE that holds the lock which `pe` waits for, or -1. */

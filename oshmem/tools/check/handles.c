@@ -125,7 +125,7 @@ void tsr_chk_team_ends(const tsr_call_t *call, shmem_team_t team)
     tsr_team_record_t *const record = tsr_chk_find_team(team);
     if (!record || team == SHMEM_TEAM_WORLD || team == SHMEM_TEAM_SHARED)
         return;
-    tsr_chk_post(call, &record->blocking, &(tsr_meeting_t){"destroy", "", "", 0}, NULL, 0);
+    tsr_chk_post(call, &record->blocking, &(tsr_meeting_t){"destroy", "", "", 0}, 0);
     for (shmem_ctx_t ctx; (ctx = any_context_of(team)) != SHMEM_CTX_INVALID;)
         tsr_chk_context_ends(call, ctx);
     tsr_registry_remove(&teams, &record->object, call->site);

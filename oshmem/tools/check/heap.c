@@ -135,8 +135,7 @@ size_t tsr_chk_allocating(const tsr_call_t *call, const tsr_allocation_t *alloca
     if (!allocation->nonblocking || allocation->ptr)
         tsr_chk_quiet(call, SHMEM_CTX_DEFAULT);
     if (allocation->nonblocking)
-        tsr_chk_post(call, &unsynchronised, &(tsr_meeting_t){allocation->identity, text, "", 0},
-                     NULL, 0);
+        tsr_chk_post(call, &unsynchronised, &(tsr_meeting_t){allocation->identity, text, "", 0}, 0);
     else
         tsr_chk_meet_world(call, allocation->identity, text, 0);
     return gaps && bytes && bytes < heap_size / GAP_SHARE ? bytes + GAP : bytes;

@@ -7,16 +7,17 @@ enum {
     BUCKETS = 1024
 };
 
-/* Stores `value` in a word of the member's, if that holds `ticket`. */
+/* A member that waits has a ticket, whose note is the address of a word for the sum plus one. One
+ * that does not may have any number of calls open, so it has a serial number instead, or 0. */
 typedef struct release {
-    _Atomic uint64_t *word;
-    uint64_t ticket, value;
+    uint64_t waits;
+    uint64_t ticket;
+    uint64_t sum;
 } release_t;
 
 typedef struct arrival {
     uint64_t stream, number, signature, amount;
     int rank, size;
-    bool waits;
     release_t release;
     tsr_party_t party;
 } arrival_t;
@@ -49,9 +50,20 @@ static gathering_t *admit(const arrival_t *arrival)
                                .size = arrival->size};
     }
     gathering_t *const gathering = *link;
+    /* A stream's id stands for its members, so not even a wrong program gets here. */
+    if (arrival->size != gathering->size || gathering->count == gathering->size) {
+        const int first = gathering->arrivals[0].party.pe;
+        const int size = gathering->size;
+        const int count = gathering->count;
+        pthread_mutex_unlock(&lock);
+        tsr_fatal(
+            "check",
+            "PE %d arrives as one of %d members, where PE %d began a meeting of %d that has %d.",
+            arrival->party.pe, arrival->size, first, size, count);
+    }
     gathering->arrivals[gathering->count] = *arrival;
     gathering->sum += arrival->amount;
-    gathering->attended |= arrival->rank == 0 && arrival->waits;
+    gathering->attended |= arrival->rank == 0 && arrival->release.waits;
     if (arrival->signature != gathering->signature && !conflict) {
         conflict = gathering;
         tsr_chk_monitor_wake();
@@ -70,26 +82,34 @@ static gathering_t *admit(const arrival_t *arrival)
 
 void tsr_chk_on_arrival(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
     arrival_t arrival;
-    memcpy(&arrival, message->payload, sizeof arrival);
+    tsr_am_read_payload(message, origin, &arrival, sizeof arrival);
+    if (arrival.rank < 1 || arrival.rank >= arrival.size || arrival.size > tsr_job()->npes)
+        tsr_am_refuse(message, origin, "rank %d of %d", arrival.rank, arrival.size);
+    tsr_chk_accept_party(message, origin, &arrival.party);
     admit(&arrival);
 }
 
 void tsr_chk_on_release(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
     release_t release;
-    memcpy(&release, message->payload, sizeof release);
-    atomic_compare_exchange_strong(release.word, &release.ticket, release.value);
+    tsr_am_read_payload(message, origin, &release, sizeof release);
+    if (!release.waits) {
+        tsr_chk_matched(release.ticket);
+        return;
+    }
+    _Atomic uint64_t *const word =
+        *(_Atomic uint64_t **)tsr_ticket_claim(message, origin, release.ticket);
+    tsr_ticket_end(release.ticket);
+    *word = release.sum + 1;
 }
 
 static void dismiss(gathering_t *gathering)
 {
     for (int i = 0; i < gathering->size; i++) {
         arrival_t *const arrival = &gathering->arrivals[i];
-        arrival->release.value = arrival->waits ? gathering->sum + 1 : 0;
-        if (arrival->release.word)
+        arrival->release.sum = gathering->sum;
+        if (arrival->release.waits ? arrival->rank != 0 : arrival->release.ticket != 0)
             tsr_chk_send(arrival->party.pe, TSR_CHK_RELEASE, &arrival->release,
                          sizeof arrival->release);
     }
@@ -125,7 +145,7 @@ uint64_t tsr_chk_meet(const tsr_call_t *call, tsr_stream_t *stream, const tsr_me
     if (tsr_chk_in_handler())
         return meeting->amount;
     arrival_t arrival = describe(call, stream, meeting);
-    arrival.waits = true;
+    arrival.release.waits = true;
     tsr_chk_block(&(tsr_blockage_t){.text = arrival.party.text + strlen(call->routine)});
     uint64_t sum;
     if (stream->rank == 0) {
@@ -136,7 +156,9 @@ uint64_t tsr_chk_meet(const tsr_call_t *call, tsr_stream_t *stream, const tsr_me
         dismiss(gathering);
     } else {
         _Atomic uint64_t word = 0;
-        arrival.release.word = &word;
+        _Atomic uint64_t *const note = &word;
+        arrival.release.ticket =
+            tsr_ticket_issue(stream->leader, TSR_CHK_RELEASE, &note, sizeof note);
         tsr_chk_send(stream->leader, TSR_CHK_ARRIVAL, &arrival, sizeof arrival);
         for (tsr_wait_t wait = {0}; !atomic_load(&word);)
             tsr_wait_idle(&wait);
@@ -147,10 +169,10 @@ uint64_t tsr_chk_meet(const tsr_call_t *call, tsr_stream_t *stream, const tsr_me
 }
 
 void tsr_chk_post(const tsr_call_t *call, tsr_stream_t *stream, const tsr_meeting_t *meeting,
-                  _Atomic uint64_t *unmatched, uint64_t ticket)
+                  uint64_t serial)
 {
     arrival_t arrival = describe(call, stream, meeting);
-    arrival.release = (release_t){.word = unmatched, .ticket = ticket};
+    arrival.release.ticket = serial;
     if (stream->rank == 0)
         admit(&arrival);
     else
@@ -201,6 +223,7 @@ static void free_list(gathering_t *list)
 
 void tsr_chk_forget_meetings(void)
 {
+    conflict = NULL;
     free_list(take_unattended());
     for (size_t i = 0; i < BUCKETS; i++) {
         free_list(open_ones[i]);

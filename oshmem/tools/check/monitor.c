@@ -19,12 +19,12 @@ __attribute__((constructor)) static void make_bell(void)
 /* Before the library starts, so that no peer can be earlier. */
 void tsr_chk_listen(void)
 {
-    tsr_am_register(TSR_CHK_ARRIVAL, tsr_chk_on_arrival);
-    tsr_am_register(TSR_CHK_RELEASE, tsr_chk_on_release);
-    tsr_am_register(TSR_CHK_PROBE, tsr_chk_on_probe);
-    tsr_am_register(TSR_CHK_STATUS, tsr_chk_on_status);
-    tsr_am_register(TSR_CHK_QUESTION, tsr_chk_on_question);
-    tsr_am_register(TSR_CHK_NAME, tsr_chk_on_name);
+    tsr_am_register_request(TSR_CHK_ARRIVAL, "check arrival", tsr_chk_on_arrival);
+    tsr_am_register_request(TSR_CHK_RELEASE, "check release", tsr_chk_on_release);
+    tsr_am_register_request(TSR_CHK_PROBE, "check probe", tsr_chk_on_probe);
+    tsr_am_register_request(TSR_CHK_STATUS, "check status", tsr_chk_on_status);
+    tsr_am_register_request(TSR_CHK_QUESTION, "check question", tsr_chk_on_question);
+    tsr_am_register_request(TSR_CHK_NAME, "check name", tsr_chk_on_name);
 }
 
 /* On a network, finalize must wait for the message. In shared memory it is there at once, and a

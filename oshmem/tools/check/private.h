@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tessera/spml.h>
+#include <tessera/decode.h>
 
 /* The checker is loaded with the program, so its thread-local data needs no call to find. */
 #define TSR_PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
@@ -54,6 +54,9 @@ typedef struct tsr_party {
     char text[TSR_TEXT];
 } tsr_party_t;
 
+/* Makes a party that has arrived safe to print. Its site is only ever named, never followed. */
+void tsr_chk_accept_party(const tsr_am_t *message, const tsr_am_origin_t *origin,
+                          tsr_party_t *party);
 tsr_symbol_t tsr_chk_where(void *site);
 /* Writes the text of a party that has a claim. Slow: it reads the symbol table. */
 void tsr_chk_name_claim(tsr_party_t *party, const char *routine);
@@ -153,10 +156,10 @@ typedef struct tsr_meeting {
 
 /* Waits until all members have made the same call, and returns the sum of their amounts. */
 uint64_t tsr_chk_meet(const tsr_call_t *call, tsr_stream_t *stream, const tsr_meeting_t *meeting);
-/* Has the call compared later. When all have made it, `*unmatched`, if given and still `ticket`,
- * becomes 0. */
+/* Has the call compared later. When all have made it, `serial`, unless it is 0, goes to
+ * tsr_chk_matched. */
 void tsr_chk_post(const tsr_call_t *call, tsr_stream_t *stream, const tsr_meeting_t *meeting,
-                  _Atomic uint64_t *unmatched, uint64_t ticket);
+                  uint64_t serial);
 void tsr_chk_review_meetings(void);
 void tsr_chk_forget_meetings(void);
 tsr_am_handler_t tsr_chk_on_arrival, tsr_chk_on_release;
@@ -195,6 +198,7 @@ void tsr_chk_handles_start(void);
 
 /* collectives.c */
 void tsr_chk_sets_start(void);
+void tsr_chk_matched(uint64_t serial); /* any number will do */
 uint64_t tsr_chk_meet_world(const tsr_call_t *call, const char *identity, const char *arguments,
                             uint64_t amount);
 

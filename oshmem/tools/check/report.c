@@ -13,20 +13,34 @@ enum {
 };
 
 typedef struct question {
-    int pe, line;
-    void *site;
+    size_t line;
+    void *site; /* only ever named, never followed */
 } question_t;
 
+typedef struct asked {
+    int pe;
+    question_t question;
+} asked_t;
+
 typedef struct answer {
-    int line;
+    size_t line;
     tsr_symbol_t name;
 } answer_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static question_t questions[QUESTIONS_MAX];
+static asked_t questions[QUESTIONS_MAX];
 static size_t question_count;
 static tsr_symbol_t names[LINES_MAX];
 static atomic_int answers;
+
+void tsr_chk_accept_party(const tsr_am_t *message, const tsr_am_origin_t *origin,
+                          tsr_party_t *party)
+{
+    if (party->claim > TSR_HOLDS)
+        tsr_am_refuse(message, origin, "claim %u", party->claim);
+    party->pe = origin->pe;
+    party->text[TSR_TEXT - 1] = '\0';
+}
 
 tsr_symbol_t tsr_chk_where(void *site)
 {
@@ -63,33 +77,36 @@ void tsr_chk_fail(const tsr_call_t *call, const char *format, ...)
 
 void tsr_chk_on_question(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
+    question_t question;
+    tsr_am_read_payload(message, origin, &question, sizeof question);
     pthread_mutex_lock(&lock);
     if (question_count < QUESTIONS_MAX)
-        memcpy(&questions[question_count++], message->payload, sizeof *questions);
+        questions[question_count++] = (asked_t){origin->pe, question};
     pthread_mutex_unlock(&lock);
     tsr_chk_monitor_wake();
 }
 
 void tsr_chk_answer_names(void)
 {
-    question_t asked[QUESTIONS_MAX];
+    asked_t asked[QUESTIONS_MAX];
     pthread_mutex_lock(&lock);
     const size_t count = question_count;
     memcpy(asked, questions, count * sizeof *asked);
     question_count = 0;
     pthread_mutex_unlock(&lock);
     for (size_t i = 0; i < count; i++) {
-        const answer_t answer = {asked[i].line, tsr_chk_where(asked[i].site)};
+        const answer_t answer = {asked[i].question.line, tsr_chk_where(asked[i].question.site)};
         tsr_chk_send(asked[i].pe, TSR_CHK_NAME, &answer, sizeof answer);
     }
 }
 
 void tsr_chk_on_name(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
     answer_t answer;
-    memcpy(&answer, message->payload, sizeof answer);
+    tsr_am_read_payload(message, origin, &answer, sizeof answer);
+    if (answer.line >= LINES_MAX)
+        tsr_am_refuse(message, origin, "line %zu of at most %d", answer.line, LINES_MAX);
+    answer.name.text[sizeof answer.name.text - 1] = '\0';
     pthread_mutex_lock(&lock);
     names[answer.line] = answer.name;
     pthread_mutex_unlock(&lock);
@@ -148,7 +165,7 @@ void tsr_chk_report(const char *headline, tsr_party_t *parties, size_t count, co
             models[lines++] = &parties[i];
     }
     for (int line = 0; line < lines; line++) {
-        const question_t question = {tsr_job()->pe, line, models[line]->site};
+        const question_t question = {(size_t)line, models[line]->site};
         tsr_chk_send(models[line]->pe, TSR_CHK_QUESTION, &question, sizeof question);
     }
     for (const uint64_t end = tsr_now() + 20000 * TSR_MILLISECOND;
