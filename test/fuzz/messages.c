@@ -364,10 +364,11 @@ static _Noreturn void end_run(void)
     tsr_group_messages_stop();
     for (tsr_amx_peer_t *peer = tsr_amx.newest; peer; peer = peer->older) {
         free(peer->partial);
-        tsr_amx_queue_t *const queues[] = {&peer->backlog, &peer->arrived[0], &peer->arrived[1]};
-        for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)
-            while (queues[i]->first)
-                free(tsr_amx_pop(queues[i]));
+        while (peer->backlog.first)
+            free(tsr_amx_pop(&peer->backlog));
+        for (int lane = 0; lane < TSR_AMX_LANES; lane++)
+            while (peer->arrived[lane].first)
+                free(tsr_amx_pop(&peer->arrived[lane]));
     }
     tsr_amx_tables_free();
     tsr_tickets_close();
