@@ -301,10 +301,10 @@ static void resize(const void **part, size_t *bytes, size_t new_bytes)
 
 static void overwrite(const void *part, size_t bytes, size_t width)
 {
-    const size_t at = take(1) * width;
+    const size_t index = take(1);
     const uint64_t value = take(width);
-    if (at + width <= bytes)
-        memcpy((char *)part + at, &value, width);
+    if (bytes >= width)
+        memcpy((char *)part + index % (bytes / width) * width, &value, width);
 }
 
 static void interfere(int letter)
