@@ -2,6 +2,8 @@
 # `make stage` puts in the build folder, so they see what users see.
 TEST_EXTENSIONS = .test
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/config/aux/tap-driver.sh
+# A failed check is counted once, and a script that ends early prints no plan.
+AM_TEST_LOG_DRIVER_FLAGS = --ignore-exit
 TEST_LOG_COMPILER = bash
 EXTRA_DIST += test
 

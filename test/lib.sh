@@ -5,14 +5,16 @@
 #   prints NAME REGEX COMMAND...   it exits 0 and its output matches the extended REGEX
 #   fails NAME STATUS REGEX COMMAND...   it exits with STATUS and its output matches
 #   skip NAME REASON
+#   skip_rest NAME REASON          the same, and the script ends
 #
 # A COMMAND is a program or a shell function. It is ended, with its process group, after $LIMIT
 # seconds. Its output stays in $OUT. The script runs in an empty folder of its own.
 # In a build without UCX, a COMMAND whose options ask for it is skipped.
+#
+# A script passes only if it reaches its last line or skip_rest, so `exit` is always a failure.
 set -u
 BUILD=$PWD
 . "$BUILD/test-env.sh"
-PATH=$PREFIX/bin:$PATH
 LIMIT=60
 if [ ! -e "$PREFIX/bin/oshcc" ] || [ ! -e "$PREFIX/lib/libtessera.so" ]; then
     echo "Bail out! The tests need bin and lib in $PREFIX: configure with no folder but --prefix."
@@ -21,15 +23,31 @@ fi
 
 WORK=$BUILD/test-work/$(basename "$(dirname "$0")")-$(basename "$0" .test)
 OUT=$WORK/output
-rm -rf "$WORK" && mkdir -p "$WORK" && cd "$WORK" || exit 1
+
+# The script starts again as a copy with one more line, which alone prints the plan.
+if [ -z "${tap_count:-}" ]; then
+    tap_count=0 tap_failed=0
+    trap 'echo "# The script ended early. To do so on purpose, call: skip_rest NAME REASON"; exit 1' EXIT
+    rm -rf "$WORK" && mkdir -p "$WORK" && { cat "$0" && printf '\n\ntap_end\n'; } >"$WORK.test" &&
+        . "$WORK.test"
+    exit 1
+fi
+PATH=$PREFIX/bin:$PATH
+cd "$WORK" || exit 1
 
 # The user's own settings must not reach the jobs, and UCX must stay off real interfaces.
 unset $(compgen -e | grep -E '^(TESSERA_|OMPI_|SHMEM_|SMA_|OSHMEM_|SLURM_|PMIX_|UCX_)')
 export HOME=$WORK UCX_TLS=tcp,self UCX_NET_DEVICES=lo
 export SRC BUILD PREFIX WORK OUT TEST_CFLAGS
 
-tap_count=0
-trap 'echo "1..$tap_count"' EXIT
+# A script may have put a trap of its own in place of ours.
+tap_end() {
+    [[ $(trap -p EXIT) = *skip_rest* ]] && trap - EXIT
+    [[ $(trap -p EXIT) = *tap_count* ]] && report 1 'take echo "1..$tap_count" out of the trap'
+    [ $tap_count != 0 ] || report 1 "the script checks something"
+    echo "1..$tap_count"
+    exit $((tap_failed != 0))
+}
 
 # report OK NAME [WHY]
 report() {
@@ -37,14 +55,20 @@ report() {
     if [ "$1" = 0 ]; then
         echo "ok $tap_count - $2"
     else
+        tap_failed=1
         echo "not ok $tap_count - $2"
-        { echo "${3:-}"; tail -n 40 "$OUT"; } | sed 's/^/# /'
+        { echo "${3:-}"; tail -n 40 "$OUT" 2>/dev/null; } | sed 's/^/# /'
     fi
 }
 
 skip() {
     tap_count=$((tap_count + 1))
     echo "ok $tap_count - $1 # SKIP $2"
+}
+
+skip_rest() {
+    skip "$@"
+    tap_end
 }
 
 limited() {

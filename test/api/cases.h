@@ -1,5 +1,6 @@
 /* A test program as a list of named cases. With no argument it runs them all in one job, and
- * otherwise those that are named. PE 0 prints "passed NAME" once every PE has finished a case. */
+ * otherwise those that are named. PE 0 prints "ran NAME" once every PE has finished a case, and
+ * "passed NAME" only after the last. */
 #ifndef TEST_API_CASES_H
 #define TEST_API_CASES_H
 
@@ -47,6 +48,7 @@ static inline long triangle(long n)
 static inline int run_cases(const test_case_t *cases, int argc, char **argv)
 {
     int ran = 0;
+    const char *last = "";
     find_place();
     for (; cases->name; cases++) {
         int wanted = argc < 2;
@@ -57,10 +59,13 @@ static inline int run_cases(const test_case_t *cases, int argc, char **argv)
         cases->run();
         shmem_barrier_all();
         if (me == 0)
-            printf("passed %s\n", cases->name);
+            printf("ran %s\n", cases->name);
+        last = cases->name;
         ran++;
     }
     CHECK(ran > 0 && ran >= argc - 1);
+    if (me == 0)
+        printf("passed %s, the last of %d\n", last, ran);
     shmem_finalize();
     return 0;
 }

@@ -2,8 +2,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 if [ ! -e "$PREFIX/lib/tessera/mca_spml_ucx.so" ]; then
-    skip "the UCX components" "they are not built"
-    exit 0
+    skip_rest "the UCX components" "they are not built"
 fi
 
 # A mode is ROUTES/RMA/ATOMICS. With `mixed`, only pairs of PEs share memory.

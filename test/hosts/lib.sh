@@ -4,8 +4,7 @@
 PATH=$PREFIX/bin:/usr/bin:$PATH:/usr/sbin
 
 give_up() {
-    skip "$(basename "$0" .test)" "$1"
-    exit 0
+    skip_rest "$(basename "$0" .test)" "$1"
 }
 
 needs() {
