@@ -53,8 +53,8 @@ sub table {
 table('256 MiB', [qw(first_touch_cold first_touch sweep random columns faults huge_mib)],
     map {
         ([ "Plain $_", 1, "$work/plain_arrays", $_ ],
-         [ "Tessera $_", 2, @oshrun, 2, "$work/arrays", $_ ],
-         [ "Small pages $_", 2, @oshrun, qw(2 --mca oshmem_huge_pages 0), "$work/arrays", $_ ])
+         [ "Huge pages $_", 2, @oshrun, qw(2 --mca oshmem_huge_pages auto), "$work/arrays", $_ ],
+         [ "Small pages $_", 2, @oshrun, 2, "$work/arrays", $_ ])
     } qw(static heap));
 table('Per PE', [qw(resident private page_tables job_ms_per_pe)],
     [ 'Plain process', 1, "$work/plain_footprint" ],

@@ -26,10 +26,11 @@ static const tsr_param_t params[] = {
     {.name = "huge_pages",
      .type = TSR_PARAM_CHOICE,
      .value = &tsr_settings.huge_pages,
-     .initial = "auto",
+     .initial = "none",
      .choices = "auto,none=0=false,all=1=true",
-     .help = "Huge pages for the symmetric memory that the program fills: all of it; or with auto, "
-             "ahead of a sweep, and the rest only where a plain process would have them"},
+     .help = "Huge pages, made by a thread, for the symmetric memory that the program fills: all "
+             "of it; or with auto, ahead of a sweep, and the rest only where a plain process "
+             "would have them"},
     {.name = "crash_report",
      .type = TSR_PARAM_BOOL,
      .value = &tsr_settings.crash_report,
