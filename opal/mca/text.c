@@ -9,35 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *TSR_PRINTF(1, 0) format_list(const char *format, va_list arguments)
-{
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        tsr_fatal(NULL, "out of memory for a string.");
-    return text;
-}
-
-char *tsr_format(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *const text = format_list(format, arguments);
-    va_end(arguments);
-    return text;
-}
-
-void tsr_append(char **text, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *const tail = format_list(format, arguments);
-    va_end(arguments);
-    char *const whole = tsr_format("%s%s", *text ? *text : "", tail);
-    free(*text);
-    free(tail);
-    *text = whole;
-}
-
 void tsr_warn(const char *format, ...)
 {
     const char *const rank = getenv("PMIX_RANK");
@@ -45,7 +16,7 @@ void tsr_warn(const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    char *const text = format_list(format, arguments);
+    char *const text = tsr_format_list(format, arguments);
     va_end(arguments);
     tsr_note("warning", "%s", text);
     free(text);

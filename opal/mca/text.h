@@ -2,13 +2,7 @@
 #ifndef OPAL_MCA_TEXT_H
 #define OPAL_MCA_TEXT_H
 
-#include <tessera/base.h>
-
-/* For free(). */
-char *tsr_format(const char *format, ...) TSR_PRINTF(1, 2) __attribute__((returns_nonnull));
-
-/* Adds to *text, which is NULL or from malloc. */
-void tsr_append(char **text, const char *format, ...) TSR_PRINTF(2, 3);
+#include "opal/util/format.h"
 
 /* Whether the first `length` bytes of `word` are one of the comma-separated words of `list`. */
 bool tsr_list_has(const char *list, const char *word, size_t length);

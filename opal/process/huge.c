@@ -9,7 +9,9 @@
  * The thread's atomics are relaxed: all that it reads is a hint. */
 #include "opal/process/huge.h"
 
+#include "opal/process/mapping.h"
 #include "opal/process/thread.h"
+#include "opal/util/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +24,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Linux 5.14 and 6.1 have them, and the C library's headers may not. */
@@ -58,7 +59,7 @@ struct tsr_huge_area {
     size_t offset;
     size_t capacity; /* chunks */
     int fd;
-    int policy;
+    bool replaces;    /* filled chunks too */
     struct stat seen; /* at the last scan */
     atomic_size_t expected;
     atomic_uchar tries[];
@@ -148,41 +149,23 @@ static size_t ahead_of(const tsr_huge_area_t *area, size_t first, size_t end, si
     return end;
 }
 
-static uint64_t own_time(void)
-{
-    struct timespec clock;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
-    return (uint64_t)clock.tv_sec * 1000000000U + (uint64_t)clock.tv_nsec;
-}
-
 /* A huge page can cost more than the faults that it saves: the kernel may have to compact memory
  * for it, or a hypervisor to back it. Then this gives way for a while, and starts small again. */
 static void run_ahead(tsr_huge_area_t *area, size_t first, size_t end)
 {
     if (first == end)
         return;
-    const uint64_t before = own_time();
+    const uint64_t before = tsr_clock_read(CLOCK_THREAD_CPUTIME_ID);
     collapse(area, first, end);
-    const uint64_t each = (own_time() - before) / (end - first);
+    const uint64_t each = (tsr_clock_read(CLOCK_THREAD_CPUTIME_ID) - before) / (end - first);
     reach = each > SLOW_CHUNK ? AHEAD_MIN : tsr_min(2 * reach, AHEAD_MAX);
     if (each > SLOW_CHUNK)
         resting_until = tsr_now() + REST_FACTOR * each;
 }
 
-static bool plain_memory_is_huge(void)
-{
-    char setting[64] = "";
-    const int file = open("/sys/kernel/mm/transparent_hugepage/enabled", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const bool huge = read(file, setting, sizeof setting - 1) > 0 && strstr(setting, "[always]");
-    close(file);
-    return huge;
-}
-
 static void finish_run(tsr_huge_area_t *area, size_t first, size_t end)
 {
-    if (area->policy == TSR_HUGE_ALL || plain_memory_is_huge())
+    if (area->replaces)
         for (size_t at = first; at < end; at += AHEAD_MAX)
             collapse(area, at, tsr_min(at + AHEAD_MAX, end));
     else
@@ -219,12 +202,10 @@ static size_t scan(tsr_huge_area_t *area, size_t limit)
     return in_vain;
 }
 
-/* A program may close descriptors that it does not know, and the number may be used again. */
 static bool has_changed(tsr_huge_area_t *area)
 {
     struct stat now;
-    if (fstat(area->fd, &now) != 0 || now.st_ino != area->seen.st_ino ||
-        now.st_dev != area->seen.st_dev ||
+    if (!tsr_file_restat(area->fd, &area->seen, &now) ||
         llabs(now.st_blocks - area->seen.st_blocks) * S_BLKSIZE < GROWTH_MIN)
         return false;
     area->seen = now;
@@ -245,7 +226,7 @@ static void *watch(void *unused)
         const uint64_t now = tsr_now();
         const uint64_t nap = tsr_min(tsr_max((now - last_event) / NAP_SHARE, NAP_MIN), NAP_MAX);
         const uint64_t end = now + tsr_max(nap, in_vain * NAP_PER_LOOK);
-        const struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+        const struct timespec deadline = tsr_timespec(end);
         if (sem_clockwait(&news, CLOCK_MONOTONIC, &deadline) == 0)
             last_event = tsr_now();
     }
@@ -269,6 +250,17 @@ static void end_with_main_thread(void)
     }
 }
 
+static bool plain_memory_is_huge(void)
+{
+    char setting[64] = "";
+    const int file = open("/sys/kernel/mm/transparent_hugepage/enabled", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool huge = read(file, setting, sizeof setting - 1) > 0 && strstr(setting, "[always]");
+    close(file);
+    return huge;
+}
+
 tsr_huge_area_t *tsr_huge_add(char *base, size_t size, int fd, size_t offset, int policy)
 {
     const size_t skipped = tsr_round_up(offset, CHUNK) - offset;
@@ -282,7 +274,7 @@ tsr_huge_area_t *tsr_huge_add(char *base, size_t size, int fd, size_t offset, in
     area->offset = offset + skipped;
     area->capacity = capacity;
     area->fd = fd;
-    area->policy = policy;
+    area->replaces = policy == TSR_HUGE_ALL || plain_memory_is_huge();
     fstat(fd, &area->seen);
     area->seen.st_blocks = 0;
     areas = area; /* pairs with the load in `watch` */

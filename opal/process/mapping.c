@@ -61,6 +61,11 @@ static char *reserve(size_t size)
     return area == MAP_FAILED ? NULL : area;
 }
 
+bool tsr_file_restat(int fd, const struct stat *earlier, struct stat *now)
+{
+    return fstat(fd, now) == 0 && now->st_ino == earlier->st_ino && now->st_dev == earlier->st_dev;
+}
+
 char *tsr_file_map(int fd, size_t offset, size_t size, size_t alignment)
 {
     char *const area = reserve(size + alignment);

@@ -2,6 +2,7 @@
 #ifndef OPAL_PROCESS_MAPPING_H
 #define OPAL_PROCESS_MAPPING_H
 
+#include <sys/stat.h>
 #include <tessera/base.h>
 
 /* The largest file that this process may make. */
@@ -14,6 +15,10 @@ int tsr_file_create(const char *name, size_t size);
  * red zones between a program's variables. False and errno on failure. */
 bool tsr_file_write(int fd, const void *data, size_t bytes, size_t offset);
 bool tsr_file_read(int fd, void *data, size_t bytes, size_t offset);
+
+/* fstat, but false unless `fd` is still the file that gave `earlier`: a program may close
+ * descriptors that it does not know, and the number may be used again. */
+bool tsr_file_restat(int fd, const struct stat *earlier, struct stat *now);
 
 /* Maps part of a file, shared, at a multiple of `alignment`. NULL and errno on failure. */
 char *tsr_file_map(int fd, size_t offset, size_t size, size_t alignment);

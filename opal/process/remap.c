@@ -24,12 +24,9 @@ static size_t sizes[TSR_REGIONS_MAX]; /* 0 for a region that is not writable */
 /* Between the handlers of one fork. */
 static _Thread_local char *snapshot;
 
-/* A program may close descriptors that it does not know, and the number may be used again. */
 static bool file_is_open(void)
 {
-    struct stat now;
-    return fstat(file, &now) == 0 && now.st_ino == file_identity.st_ino &&
-           now.st_dev == file_identity.st_dev;
+    return tsr_file_restat(file, &file_identity, &(struct stat){0});
 }
 
 __attribute__((no_sanitize_address)) static bool is_zero(const char *page, size_t size)

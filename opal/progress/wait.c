@@ -11,12 +11,13 @@
  * rings no bell at all. Sleeps are therefore timed, at a small share of the wait so far. */
 #include "opal/progress/wait.h"
 
+#include "opal/util/clock.h"
+
 #include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Nanoseconds. */
@@ -78,9 +79,7 @@ static inline void relax(void)
 
 static void judge_slow_yield(uint64_t now, uint64_t duration)
 {
-    struct timespec clock;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &clock);
-    const uint64_t run_time = (uint64_t)clock.tv_sec * 1000000000U + (uint64_t)clock.tv_nsec;
+    const uint64_t run_time = tsr_clock_read(CLOCK_PROCESS_CPUTIME_ID);
     if (atomic_fetch_add(&slow_time, duration) == 0) {
         run_time_before = run_time;
         return;
@@ -133,7 +132,7 @@ static void sleep_step(tsr_wait_t *wait)
     const uint64_t share = (tsr_now() - wait->since) / NAP_SHARE;
     const uint64_t nap = tsr_min(tsr_max(share, (uint64_t)NAP_MIN * setup.sharers),
                                  (uint64_t)NAP_MAX * setup.sharers);
-    const struct timespec timeout = {(time_t)(nap / 1000000000), (long)(nap % 1000000000)};
+    const struct timespec timeout = tsr_timespec(nap);
     syscall(SYS_futex, bell, FUTEX_WAIT, wait->ticket, &timeout, NULL, 0);
     wait->ticket = 0;
     setup.stalled(wait, false);

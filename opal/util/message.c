@@ -1,12 +1,13 @@
 /* Messages to the user, and allocation that cannot fail. */
 #include "opal/util/message.h"
 
+#include "opal/util/clock.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define MEMORY_REMEDY "Raise `ulimit -v` or `ulimit -d`, or run fewer PEs on this node."
@@ -86,7 +87,5 @@ void *tsr_malloc(size_t bytes)
 
 uint64_t tsr_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+    return tsr_clock_read(CLOCK_MONOTONIC);
 }

@@ -30,25 +30,30 @@ static inline bool is_large(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll
     return op != TSR_COLL_FCOLLECT && sm->flat && bytes * size > sm->combined_limit;
 }
 
-static inline bool suits_meeting(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll_t *call)
+static inline bool suits_meeting(const tsr_sm_t *sm, const tsr_coll_t *call)
 {
     const size_t bytes = call->count * call->width;
-    return op == TSR_COLL_ALLTOALL && sm->meets && bytes >= MEETING_FROM && bytes <= MEETING_TO;
+    return sm->meets && bytes >= MEETING_FROM && bytes <= MEETING_TO;
 }
 
-#define AUTOMATIC(name, op)                                                                        \
+#define BY_SIZE(name, op)                                                                          \
     static bool name(tsr_group_t *group, void *state, const tsr_coll_t *call)                      \
     {                                                                                              \
-        return (suits_meeting(state, op, call) && tsr_sm_alltoall_meeting(group, state, call)) ||  \
-               (is_large(state, op, call) && tsr_sm_##name##_direct(group, state, call)) ||        \
+        return (is_large(state, op, call) && tsr_sm_##name##_direct(group, state, call)) ||        \
                tsr_sm_##name##_staged(group, state, call);                                         \
     }
 
-AUTOMATIC(broadcast, TSR_COLL_BROADCAST)
-AUTOMATIC(fcollect, TSR_COLL_FCOLLECT)
-AUTOMATIC(alltoall, TSR_COLL_ALLTOALL)
-AUTOMATIC(reduce, TSR_COLL_REDUCE)
-AUTOMATIC(scan, TSR_COLL_SCAN)
+BY_SIZE(broadcast, TSR_COLL_BROADCAST)
+BY_SIZE(fcollect, TSR_COLL_FCOLLECT)
+BY_SIZE(alltoall, TSR_COLL_ALLTOALL)
+BY_SIZE(reduce, TSR_COLL_REDUCE)
+BY_SIZE(scan, TSR_COLL_SCAN)
+
+static bool meet_or_alltoall(tsr_group_t *group, void *state, const tsr_coll_t *call)
+{
+    return (suits_meeting(state, call) && tsr_sm_alltoall_meeting(group, state, call)) ||
+           alltoall(group, state, call);
+}
 
 static const char *explain(const tsr_group_t *group, void *state, const tsr_coll_t *call)
 {
@@ -59,7 +64,8 @@ static const char *explain(const tsr_group_t *group, void *state, const tsr_coll
         return "adaptive";
     if (call->op == TSR_COLL_EXCHANGE)
         return "staged";
-    if (suits_meeting(sm, call->op, call) && tsr_sm_can_meet(sm, call, &(tsr_sm_buffers_t){0}))
+    if (call->op == TSR_COLL_ALLTOALL && suits_meeting(sm, call) &&
+        tsr_sm_can_meet(sm, call, &(tsr_sm_buffers_t){0}))
         return "meeting";
 
     const bool is_broadcast = call->op == TSR_COLL_BROADCAST;
@@ -96,7 +102,7 @@ static const tsr_scoll_t functions = {
     .broadcast = broadcast,
     .collect = tsr_sm_collect,
     .fcollect = fcollect,
-    .alltoall = alltoall,
+    .alltoall = meet_or_alltoall,
     .reduce = reduce,
     .scan = scan,
     .algorithms = algorithms,

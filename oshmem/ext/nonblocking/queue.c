@@ -11,6 +11,7 @@
 #include "oshmem/ext/nonblocking/queue.h"
 
 #include "mca/scoll/base/base.h"
+#include "opal/util/clock.h"
 #include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/state/hooks.h"
 #include "oshmem/ext/am/am.h"
@@ -18,12 +19,11 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/queue.h>
-#include <time.h>
 
 enum {
-    SECOND = 1000000000,
-    LINGER = SECOND / 20, /* an idle thread sleeps this long before it ends, so loops reuse it */
-    SHADOW_DETAIL = 1,    /* a team's own key has 0 */
+    /* An idle thread sleeps this long before it ends, so loops reuse it. */
+    LINGER = TSR_NS_PER_SECOND / 20,
+    SHADOW_DETAIL = 1, /* a team's own key has 0 */
 };
 
 typedef struct entry {
@@ -91,7 +91,7 @@ static void run_next(queue_t *queue)
 static queue_t *await_work(void)
 {
     const uint64_t end = tsr_now() + LINGER;
-    const struct timespec deadline = {(time_t)(end / SECOND), (long)(end % SECOND)};
+    const struct timespec deadline = tsr_timespec(end);
     while (TAILQ_EMPTY(&ready) && queues_in_use > 0 &&
            pthread_cond_clockwait(&pool.wanted, &lock, CLOCK_MONOTONIC, &deadline) == 0)
         continue;

@@ -1,7 +1,7 @@
 bin_PROGRAMS += oshrun
 dist_man_MANS += docs/man/oshrun.1
 dist_pkgdata_DATA = oshmem/tools/oshrun/lsan.supp
-oshrun_SOURCES = oshmem/tools/oshrun/main.c
+oshrun_SOURCES = oshmem/tools/oshrun/main.c opal/util/message.c
 oshrun_SOURCES += oshmem/tools/oshrun/cmdline/binding.c oshmem/tools/oshrun/cmdline/binding.h \
     oshmem/tools/oshrun/cmdline/handover.c oshmem/tools/oshrun/cmdline/handover.h \
     oshmem/tools/oshrun/cmdline/hosts.c oshmem/tools/oshrun/cmdline/hosts.h \

@@ -3,7 +3,7 @@ noinst_LTLIBRARIES += libprofile-files.la
 libprofile_files_la_SOURCES = oshmem/tools/profile/folder.c oshmem/tools/profile/folder.h \
     oshmem/tools/profile/json.c oshmem/tools/profile/merge.c oshmem/tools/profile/merge.h \
     oshmem/tools/profile/output.c oshmem/tools/profile/output.h oshmem/tools/profile/part.h \
-    oshmem/tools/profile/summary.c
+    oshmem/tools/profile/summary.c opal/util/format.c
 
 profile_wrappers = oshmem/tools/profile/wrappers.c
 $(profile_wrappers): $(api_model) oshmem/api/generator/Profile.pm
@@ -27,7 +27,8 @@ libtessera_profile_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,nodelete -Wl,-
 
 bin_PROGRAMS += oshmem_profile
 dist_man_MANS += docs/man/oshmem_profile.1
-oshmem_profile_SOURCES = oshmem/tools/profile/oshmem_profile.c
+oshmem_profile_SOURCES = oshmem/tools/profile/oshmem_profile.c opal/util/message.c
+oshmem_profile_CPPFLAGS = $(AM_CPPFLAGS)
 oshmem_profile_LDADD = libprofile-files.la
 
 BUILT_SOURCES += $(profile_page)

@@ -36,7 +36,7 @@ static int by_pe(const void *a, const void *b)
 
 static bool find_parts(tsr_profile_t *profile, char *bytes, size_t size)
 {
-    profile->pes = tsr_allocate(size / sizeof(tsr_part_t), sizeof *profile->pes);
+    profile->pes = tsr_calloc(size / sizeof(tsr_part_t), sizeof *profile->pes);
     for (size_t at = 0; at < size;) {
         tsr_part_t *part = (tsr_part_t *)(bytes + at);
         if (!accept(part, size - at) || (at > 0 && part->npes != profile->npes))
@@ -113,11 +113,11 @@ static void merge_sites(tsr_profile_t *profile)
     size_t count = 0;
     for (size_t i = 0; i < profile->pe_count; i++)
         count += profile->pes[i].part->sites;
-    struct row *rows = tsr_allocate(count, sizeof *rows);
-    profile->sites = tsr_allocate(count, sizeof *profile->sites);
+    struct row *rows = tsr_calloc(count, sizeof *rows);
+    profile->sites = tsr_calloc(count, sizeof *profile->sites);
     count = 0;
     for (tsr_merged_pe_t *pe = profile->pes; pe < profile->pes + profile->pe_count; pe++) {
-        pe->uses = tsr_allocate(pe->part->sites, sizeof *pe->uses);
+        pe->uses = tsr_calloc(pe->part->sites, sizeof *pe->uses);
         for (uint32_t i = 0; i < pe->part->sites; i++)
             rows[count++] = (struct row){&tsr_part_sites(pe->part)[i], pe};
     }

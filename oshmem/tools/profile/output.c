@@ -5,32 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Noreturn void out_of_memory(void)
-{
-    tsr_complain("out of memory.");
-    _exit(1);
-}
-
-void *tsr_allocate(size_t count, size_t size)
-{
-    void *memory = calloc(count ? count : 1, size);
-    if (!memory)
-        out_of_memory();
-    return memory;
-}
-
-char *tsr_format(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        out_of_memory();
-    return text;
-}
-
 void tsr_complain(const char *format, ...)
 {
     char text[8192];

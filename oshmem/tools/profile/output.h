@@ -1,14 +1,11 @@
-/* Memory, messages and files, for the profiler and the tools that share its code. */
+/* Messages and files, for the profiler and the tools that share its code. */
 #ifndef PROFILE_OUTPUT_H
 #define PROFILE_OUTPUT_H
 
-#include <stdbool.h>
+#include "opal/util/format.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-
-/* Both end the process when memory runs out. The first clears it. */
-void *tsr_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
-char *tsr_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 void tsr_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -25,7 +25,7 @@ static inline bool is_on(void)
 static __attribute__((noinline)) tsr_thread_log_t *add_log(void)
 {
     tsr_thread_log_t *log =
-        tsr_allocate(1, sizeof *log + (size_t)tsr_tables.npes * sizeof log->flows[0]);
+        tsr_calloc(1, sizeof *log + (size_t)tsr_tables.npes * sizeof log->flows[0]);
     log->first = log->last = tsr_clock() - tsr_read(&tsr_tables.paused_for);
     pthread_mutex_lock(&tsr_tables.lock);
     log->older = tsr_tables.logs;
@@ -43,7 +43,7 @@ static tsr_thread_log_t *own_log(void)
 static __attribute__((noinline)) tsr_site_t *add_site(tsr_site_t **chain, const char *routine,
                                                       tsr_kind_t kind, const void *caller)
 {
-    tsr_site_t *site = tsr_allocate(1, sizeof *site);
+    tsr_site_t *site = tsr_calloc(1, sizeof *site);
     site->caller = caller;
     site->routine = routine;
     site->kind = kind;
@@ -213,7 +213,7 @@ size_t tsr_profile_records(shmem_team_t team, const shmemx_array_t *arrays, size
         width += arrays[i].size;
     const char *next = pes ? (const char *)pes : (const char *)arrays->data + offset;
     size_t step = pes ? stride : arrays->size;
-    size_t *records = tsr_allocate((size_t)size, sizeof *records);
+    size_t *records = tsr_calloc((size_t)size, sizeof *records);
     for (size_t left = *count; left > 0; left--, next += step) {
         int pe;
         memcpy(&pe, next, sizeof pe);
@@ -234,7 +234,7 @@ void tsr_profile_prepare(size_t trace_events)
     tsr_tables.npes = pshmem_n_pes();
     tsr_tables.trace_limit = trace_events;
     if (trace_events > 0)
-        tsr_tables.trace = tsr_allocate(trace_events, sizeof *tsr_tables.trace);
+        tsr_tables.trace = tsr_calloc(trace_events, sizeof *tsr_tables.trace);
     tsr_tables.clock_cost = UINT64_MAX;
     for (int i = 0; i < 100; i++) {
         uint64_t before = tsr_clock();

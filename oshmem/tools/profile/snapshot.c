@@ -99,7 +99,7 @@ tsr_part_t *tsr_profile_snapshot(const char *ending)
     const tsr_part_t most = {.sites = sites ? sites->number + 1 : 0,
                              .flows = (uint32_t)tsr_tables.npes * TSR_DATA_KINDS,
                              .events = (uint32_t)events};
-    tsr_part_t *part = tsr_allocate(1, tsr_part_size(&most));
+    tsr_part_t *part = tsr_calloc(1, tsr_part_size(&most));
     part->magic = TSR_PART_MAGIC;
     part->pe = (uint32_t)tsr_tables.pe;
     part->npes = (uint32_t)tsr_tables.npes;
@@ -145,8 +145,8 @@ static void set_place(tsr_part_site_t *site, char *text)
 void tsr_profile_name_sites(tsr_part_t *part)
 {
     tsr_part_site_t *sites = tsr_part_sites(part);
-    void **callers = (void **)tsr_allocate(part->sites, sizeof(void *));
-    tsr_symbol_t *names = tsr_allocate(part->sites, sizeof *names);
+    void **callers = (void **)tsr_calloc(part->sites, sizeof(void *));
+    tsr_symbol_t *names = tsr_calloc(part->sites, sizeof *names);
     for (uint32_t i = 0; i < part->sites; i++)
         callers[i] = (void *)(uintptr_t)sites[i].caller;
     tsr_symbols_name(callers, part->sites, names);

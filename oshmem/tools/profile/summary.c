@@ -23,7 +23,7 @@ static int by_falling_time(const void *first, const void *second)
 
 static void put_sites(FILE *out, const tsr_profile_t *profile)
 {
-    tsr_merged_site_t *sites = tsr_allocate(profile->site_count, sizeof *sites);
+    tsr_merged_site_t *sites = tsr_calloc(profile->site_count, sizeof *sites);
     memcpy(sites, profile->sites, profile->site_count * sizeof *sites);
     qsort(sites, profile->site_count, sizeof *sites, by_falling_time);
     fprintf(out, "  %10s %11s %13s  top call sites, over all PEs\n", "seconds", "calls", "bytes");

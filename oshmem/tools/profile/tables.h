@@ -2,11 +2,11 @@
 #ifndef PROFILE_TABLES_H
 #define PROFILE_TABLES_H
 
+#include "opal/util/clock.h"
 #include "record.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 /* It has one writer, so it needs no locked instruction. A reader may see a slightly old value. */
 typedef _Atomic uint64_t tsr_counter_t;
@@ -28,9 +28,7 @@ static inline void tsr_add(tsr_counter_t *counter, uint64_t amount)
 
 static inline uint64_t tsr_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return tsr_clock_read(CLOCK_MONOTONIC);
 }
 
 typedef struct tsr_site {
