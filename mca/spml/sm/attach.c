@@ -2,12 +2,16 @@
  *
  * Each PE sends its files to the leader, which sends everyone's to each. They go over an abstract
  * Unix socket, which leaves no file behind and, unlike /proc/PID/fd, works for processes that are
- * not dumpable. Any user can connect to one, so both ends check who the other is. */
+ * not dumpable. Any user can connect to one, so both ends check who the other is, and the leader
+ * waits for no connection, and reads none whose first message lacks the secret that it published.
+ */
 #include "sm.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -16,10 +20,18 @@
 #define KEY "spml.sm.socket"
 
 enum {
-    BATCH = 32
+    BATCH = 32,
+    STRAYS_MAX = 4096
 };
 
+typedef struct invitation {
+    uint64_t secret[2];
+    socklen_t length;
+    struct sockaddr_un address;
+} invitation_t;
+
 typedef struct member {
+    uint64_t secret[2];
     int pe;
     int file_count;
     int files[TSR_SM_FILES_MAX]; /* descriptors of the process that holds this record */
@@ -34,6 +46,7 @@ typedef union control {
 } control_t;
 
 static int listener = -1;
+static invitation_t invitation;
 
 static void require(bool success, const char *action)
 {
@@ -73,14 +86,15 @@ void tsr_sm_listen(const tsr_sm_domain_t *domain)
     if (domain->count == 1 || domain->pes[0] != tsr_job()->pe)
         return;
     /* Binding to no name makes the kernel choose a free abstract one. */
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    socklen_t length = sizeof address;
+    invitation = (invitation_t){.length = sizeof invitation.address, .address = {AF_UNIX, ""}};
+    struct sockaddr *const address = (struct sockaddr *)&invitation.address;
     listener = new_socket();
-    require(bind(listener, (struct sockaddr *)&address, sizeof address.sun_family) == 0 &&
-                listen(listener, domain->count) == 0 &&
-                getsockname(listener, (struct sockaddr *)&address, &length) == 0,
+    require(getentropy(invitation.secret, sizeof invitation.secret) == 0 &&
+                bind(listener, address, sizeof address->sa_family) == 0 &&
+                listen(listener, SOMAXCONN) == 0 &&
+                getsockname(listener, address, &invitation.length) == 0,
             "listen for the node's other PEs");
-    tsr_publish(KEY, &address, length);
+    tsr_publish(KEY, &invitation, sizeof invitation);
 }
 
 static void send_members(int connection, member_t *members, int count)
@@ -169,21 +183,76 @@ static void map_member(const member_t *member, void **inboxes)
     inboxes[member->pe] = tsr_symm_ptr(member->inbox, member->pe);
 }
 
+/* Looks without taking: a stranger's descriptors are never received. */
+static bool is_invited(int connection)
+{
+    member_t member;
+    return recv(connection, &member, sizeof member, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT) ==
+               (ssize_t)sizeof member &&
+           memcmp(member.secret, invitation.secret, sizeof member.secret) == 0;
+}
+
+/* Takes the connection at `index` out of a list. */
+static int take(struct pollfd *list, int *count, int index)
+{
+    const int connection = list[index].fd;
+    memmove(list + index, list + index + 1, sizeof *list * (size_t)(--*count - index));
+    return connection;
+}
+
+/* How many silent connections the leader can keep beside the PEs' own. */
+static int room_for_strays(int count)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    const size_t needed = (size_t)count * (1 + TSR_SM_FILES_MAX);
+    return (int)tsr_min((tsr_max(files.rlim_cur, needed) - needed) / 4, STRAYS_MAX);
+}
+
+/* Fills all but the first entry of both arrays. A PE speaks as soon as it has connected, so if room
+ * runs out, the connection that has been silent for longest is the one to go. */
+static void gather(int count, member_t *members, int *connections)
+{
+    const int room = count + room_for_strays(count);
+    struct pollfd *const waiting = tsr_calloc((size_t)room, sizeof *waiting);
+    int waiting_count = 0;
+    waiting[waiting_count++] = (struct pollfd){listener, POLLIN, 0};
+    for (int joined = 1; joined < count;) {
+        require(TEMP_FAILURE_RETRY(poll(waiting, (nfds_t)waiting_count, -1)) > 0,
+                "wait for the node's other PEs");
+        int ready = waiting_count - 1;
+        while (!waiting[ready].revents)
+            ready--;
+        if (ready > 0) {
+            const int connection = take(waiting, &waiting_count, ready);
+            if (!is_invited(connection)) {
+                close(connection);
+                continue;
+            }
+            receive_members(connection, &members[joined], 1);
+            connections[joined++] = connection;
+            continue;
+        }
+        if (waiting_count == room)
+            close(take(waiting, &waiting_count, 1));
+        const int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+        require(connection >= 0, "accept a PE of this node");
+        if (same_user(connection))
+            waiting[waiting_count++] = (struct pollfd){connection, POLLIN, 0};
+        else
+            close(connection);
+    }
+    while (waiting_count > 1)
+        close(waiting[--waiting_count].fd);
+    free(waiting);
+}
+
 static void lead(int count, const member_t *self, void **inboxes)
 {
     member_t *const members = tsr_calloc((size_t)count, sizeof *members);
     int *const connections = tsr_calloc((size_t)count, sizeof *connections);
     members[0] = *self;
-    for (int joined = 1; joined < count;) {
-        const int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
-        require(connection >= 0, "accept a PE of this node");
-        if (!same_user(connection)) {
-            close(connection);
-            continue;
-        }
-        receive_members(connection, &members[joined], 1);
-        connections[joined++] = connection;
-    }
+    gather(count, members, connections);
     close(listener);
     listener = -1;
 
@@ -201,13 +270,14 @@ static void lead(int count, const member_t *self, void **inboxes)
 
 static void follow(const tsr_sm_domain_t *domain, member_t *self, void **inboxes)
 {
-    size_t length;
-    struct sockaddr *const address = tsr_lookup(domain->pes[0], KEY, &length);
+    invitation_t *const invited = tsr_lookup(domain->pes[0], KEY, NULL);
+    const struct sockaddr *const address = (const struct sockaddr *)&invited->address;
     const int connection = new_socket();
-    require(TEMP_FAILURE_RETRY(connect(connection, address, (socklen_t)length)) == 0 &&
+    require(TEMP_FAILURE_RETRY(connect(connection, address, invited->length)) == 0 &&
                 same_user(connection),
             "reach the node's first PE");
-    free(address);
+    memcpy(self->secret, invited->secret, sizeof self->secret);
+    free(invited);
 
     send_members(connection, self, 1);
     for (int seen = 0; seen < domain->count;) {

@@ -15,7 +15,8 @@ oshrun_SOURCES += oshmem/tools/oshrun/job/descendants.c oshmem/tools/oshrun/job/
     oshmem/tools/oshrun/job/output.h oshmem/tools/oshrun/job/spawn.c \
     oshmem/tools/oshrun/job/spawn.h oshmem/tools/oshrun/job/status_report.c \
     oshmem/tools/oshrun/job/status_report.h
-oshrun_SOURCES += oshmem/tools/oshrun/server/server.c oshmem/tools/oshrun/server/server.h \
+oshrun_SOURCES += oshmem/tools/oshrun/server/gate.c oshmem/tools/oshrun/server/gate.h \
+    oshmem/tools/oshrun/server/server.c oshmem/tools/oshrun/server/server.h \
     oshmem/tools/oshrun/server/service.c oshmem/tools/oshrun/server/service.h
 oshrun_SOURCES += oshmem/tools/oshrun/util/util.c oshmem/tools/oshrun/util/util.h
 oshrun_CPPFLAGS = $(wrapper_flags)

@@ -3,6 +3,7 @@
 #include "oshmem/tools/oshrun/server/service.h"
 
 #include "oshmem/tools/oshrun/cmdline/binding.h"
+#include "oshmem/tools/oshrun/server/gate.h"
 #include "oshmem/tools/oshrun/server/server.h"
 
 #include <fcntl.h>
@@ -108,10 +109,6 @@ static void start_library(const char *host)
 /* PMIx derives the job's size and each PE's neighbours from the two maps. */
 static void register_job(const char *host, int pes, const char *scratch)
 {
-    /* The server takes a client's word for its user, so the name must be hard to guess. */
-    (void)snprintf(job_name, sizeof job_name, "oshrun-%016llx%016llx", random_bits(),
-                   random_bits());
-
     struct words ranks = {0};
     for (int pe = 0; pe < pes; pe++)
         words_add(&ranks, "%d", pe);
@@ -164,6 +161,10 @@ void service_run(int pes, const char *scratch, int control, int notice_fd)
     notices = notice_fd;
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host);
+    /* The server takes a client's word for its user, so the name must be hard to guess. */
+    (void)snprintf(job_name, sizeof job_name, "oshrun-%016llx%016llx", random_bits(),
+                   random_bits());
+    gate_open(job_name, pes);
     start_library(host);
     register_job(host, pes, scratch);
     for (int pe = 0; pe < pes; pe++) {
