@@ -31,7 +31,7 @@ static pid_t parent_of(pid_t pid)
     return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
 }
 
-bool descendants_signal(int signal_number, pid_t spared)
+bool descendants_signal(int signal_number, bool (*is_spared)(pid_t))
 {
     char self[32] = "";
     if (readlink("/proc/self", self, sizeof self - 1) < 0 || strtol(self, NULL, 10) != getpid())
@@ -45,7 +45,7 @@ bool descendants_signal(int signal_number, pid_t spared)
     size_t count = 1;
     for (const struct dirent *entry; (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && pid != spared && pid != all[0].pid) {
+        if (pid > 0 && pid != all[0].pid) {
             all = must(reallocarray(all, count + 1, sizeof *all));
             all[count++] = (struct process){pid, parent_of(pid)};
         }
@@ -56,7 +56,7 @@ bool descendants_signal(int signal_number, pid_t spared)
     size_t found = 1;
     for (size_t next = 0; next < found; next++) {
         for (size_t i = found; i < count; i++) {
-            if (all[i].parent == all[next].pid) {
+            if (all[i].parent == all[next].pid && !(is_spared && is_spared(all[i].pid))) {
                 struct process child = all[i];
                 all[i] = all[found];
                 all[found++] = child;
@@ -75,7 +75,7 @@ void descendants_kill(void)
         pid_t reaped;
         while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
             continue;
-        if (reaped < 0 || !descendants_signal(SIGKILL, 0))
+        if (reaped < 0 || !descendants_signal(SIGKILL, NULL))
             return;
         usleep(pause);
     }

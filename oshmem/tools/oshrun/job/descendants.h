@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Signals all but `spared` (0 for none) and those below it. Returns false, having done nothing,
- * if /proc does not show this process's namespace. */
-bool descendants_signal(int signal_number, pid_t spared);
+/* Signals all but those that `is_spared` (or NULL) picks, and those below them. Returns false,
+ * having done nothing, if /proc does not show this process's namespace. */
+bool descendants_signal(int signal_number, bool (*is_spared)(pid_t));
 
 /* Kills and reaps them all. Gives up after a second on those that cannot be killed. */
 void descendants_kill(void);

@@ -26,7 +26,7 @@ enum {
     GRACE_AFTER_EXIT = 1000, /* the others may be about to print and fail in the same way */
     GRACE_FOR_STRAYS = 200,  /* a PE's child, such as a tee, may still be writing */
     TERM_TO_KILL = 500,
-    GLOBAL_EXIT_TO_KILL = 1300, /* its caller is running the program's exit handlers */
+    GLOBAL_EXIT_TO_KILL = 1300, /* its callers are running the program's exit handlers */
     REPORT_PATIENCE = 4000,     /* since the last answer */
 };
 
@@ -53,6 +53,7 @@ struct pe {
     int inits; /* how often it has become active */
     bool active;
     bool aborted;
+    bool in_global_exit;
     bool exited;
 };
 
@@ -102,6 +103,14 @@ static void signal_pes(int number)
             kill(job.pes[pe].pid, number);
 }
 
+static bool runs_exit_handlers(pid_t pid)
+{
+    for (int pe = 0; pe < job.started; pe++)
+        if (job.pes[pe].pid == pid && job.pes[pe].in_global_exit)
+            return true;
+    return false;
+}
+
 static void on_escalation(evutil_socket_t fd, short what, void *unused)
 {
     (void)fd, (void)what, (void)unused;
@@ -110,8 +119,10 @@ static void on_escalation(evutil_socket_t fd, short what, void *unused)
         return;
     }
     job.terminated = true;
-    bool spare = job.cause == CAUSE_GLOBAL_EXIT && !job.pes[job.culprit].exited;
-    if (!descendants_signal(SIGTERM, spare ? job.pes[job.culprit].pid : 0))
+    bool spare = false;
+    for (int pe = 0; pe < job.started; pe++)
+        spare |= job.pes[pe].in_global_exit;
+    if (!descendants_signal(SIGTERM, runs_exit_handlers))
         signal_pes(SIGTERM);
     set_timer(job.escalation, spare ? GLOBAL_EXIT_TO_KILL : TERM_TO_KILL);
 }
@@ -191,6 +202,7 @@ static void take_notice(const struct notice *notice)
         check_early_leaver();
     } else {
         pe->aborted = true;
+        pe->in_global_exit = notice->kind == NOTICE_GLOBAL_EXIT;
         enum cause cause = notice->kind == NOTICE_GLOBAL_EXIT ? CAUSE_GLOBAL_EXIT
                            : notice->kind == NOTICE_ERROR     ? CAUSE_LIBRARY_ERROR
                                                               : CAUSE_ABORT;
@@ -209,6 +221,7 @@ static void take_exit(int number, int status)
 {
     struct pe *pe = &job.pes[number];
     pe->exited = true;
+    pe->in_global_exit = false;
     job.running--;
     status_report_enter(number, "exited");
     continue_report();
