@@ -1,11 +1,18 @@
 #include "opal/process/terminate.h"
 
+#include "opal/process/thread.h"
+
+#include <errno.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
-#include <tessera/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+enum {
+    HOLD_MS = 100,
+    FLUSH_MS = 1000
+};
 
 static sem_t asked;
 static pid_t owner;
@@ -16,28 +23,40 @@ static void die(void)
     kill(getpid(), SIGTERM);
 }
 
+static void flush(void)
+{
+    fflush(stdout);
+    fflush(NULL);
+}
+
+void tsr_flush_within(int milliseconds)
+{
+    tsr_thread_run_within("tessera-flush", flush, milliseconds);
+}
+
 /* fflush is not safe in a signal handler. */
 static void *flush_and_die(void *unused)
 {
     while (sem_wait(&asked) != 0)
         continue;
-    fflush(stdout);
-    fflush(NULL);
+    tsr_flush_within(FLUSH_MS);
     die();
     return unused;
 }
 
-/* The interrupted thread stays here, so the program does not run on. It may hold a stream's lock,
- * which is why the flush gets only so long. */
+/* The interrupted thread stays here, so that the program does not run on. If the process is still
+ * there after a while, the flush is waiting for a lock that this thread must go on to release. */
 static void on_terminate(int number)
 {
     (void)number;
+    const int error = errno;
     if (getpid() == owner) {
-        const struct timespec patience = {0, 300000000};
         sem_post(&asked);
-        nanosleep(&patience, NULL);
+        poll(NULL, 0, HOLD_MS);
+    } else {
+        die();
     }
-    die();
+    errno = error;
 }
 
 void tsr_flush_on_terminate(void)
@@ -49,6 +68,6 @@ void tsr_flush_on_terminate(void)
     sem_init(&asked, 0, 0);
     pthread_detach(tsr_thread_start("tessera-flush", flush_and_die, NULL));
     action.sa_handler = on_terminate;
-    action.sa_flags = SA_NODEFER;
+    action.sa_flags = SA_NODEFER | SA_RESTART;
     sigaction(SIGTERM, &action, NULL);
 }

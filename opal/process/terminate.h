@@ -6,4 +6,7 @@
  * the program handles or ignores that signal. */
 void tsr_flush_on_terminate(void);
 
+/* Flushes stdio, or gives up on a stream that is locked or blocked for so long. */
+void tsr_flush_within(int milliseconds);
+
 #endif

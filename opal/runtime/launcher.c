@@ -25,11 +25,17 @@ static pid_t connected; /* the process that is, so that a forked child does not 
 static unsigned round_number;
 static record_t *records;
 static int reporter;
-static pthread_mutex_t reporting = PTHREAD_MUTEX_INITIALIZER; /* keeps PMIx up for that thread */
+static pthread_rwlock_t in_use = PTHREAD_RWLOCK_INITIALIZER; /* keeps PMIx up for other threads */
 
 bool tsr_launcher_present(void)
 {
     return getenv("PMIX_NAMESPACE") != NULL;
+}
+
+bool tsr_launcher_kills(void)
+{
+    static const char slurm[] = "slurm.pmix.";
+    return strncmp(self.nspace, slurm, sizeof slurm - 1) == 0;
 }
 
 static void require(pmix_status_t status, const char *action)
@@ -44,7 +50,9 @@ static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t typ
     pmix_proc_t owner = self;
     pmix_value_t *value = NULL;
     owner.rank = rank;
+    pthread_rwlock_rdlock(&in_use);
     const pmix_status_t status = PMIx_Get(&owner, key, NULL, 0, &value);
+    pthread_rwlock_unlock(&in_use);
     if (status != PMIX_SUCCESS || value->type != type)
         tsr_fatal(NULL, "the launcher has no %s for %s %d: PMIx reports %s.", key,
                   rank == PMIX_RANK_WILDCARD ? "the job of PE" : "PE",
@@ -154,7 +162,7 @@ void tsr_launcher_set_reporter(int thread)
 
 bool tsr_launcher_tell_status(const char *text)
 {
-    pthread_mutex_lock(&reporting);
+    pthread_rwlock_rdlock(&in_use);
     const bool heard = connected && getenv("TESSERA_OSHRUN");
     if (heard) {
         pmix_info_t directive = {0};
@@ -162,7 +170,7 @@ bool tsr_launcher_tell_status(const char *text)
         PMIx_Job_control(NULL, 0, &directive, 1, NULL, NULL);
         PMIX_INFO_DESTRUCT(&directive);
     }
-    pthread_mutex_unlock(&reporting);
+    pthread_rwlock_unlock(&in_use);
     return heard;
 }
 
@@ -289,10 +297,19 @@ void tsr_launcher_disconnect(void)
 {
     if (connected != getpid())
         return;
-    pthread_mutex_lock(&reporting);
+    pthread_rwlock_wrlock(&in_use);
     PMIx_Finalize(NULL, 0);
     connected = 0;
-    pthread_mutex_unlock(&reporting);
+    pthread_rwlock_unlock(&in_use);
+}
+
+void tsr_launcher_abandon(void)
+{
+    pthread_rwlock_wrlock(&in_use);
+    while (PMIx_Initialized() && PMIx_Finalize(NULL, 0) == PMIX_SUCCESS)
+        continue;
+    connected = 0;
+    pthread_rwlock_unlock(&in_use);
 }
 
 void tsr_launcher_abort(int status, const char *reason)

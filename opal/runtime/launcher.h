@@ -26,6 +26,13 @@ void tsr_launcher_leave(void);
 /* At exit. The link stays up between rounds, since an MPI library may share it. */
 void tsr_launcher_disconnect(void);
 
+/* The same, for every user of PMIx in a process that is about to exit. Slurm kills a job in which
+ * one vanishes while it is connected. */
+void tsr_launcher_abandon(void);
+
+/* Whether the launcher that was joined ends a job by SIGKILL, with no SIGTERM before it. */
+bool tsr_launcher_kills(void);
+
 /* Asks the launcher to end the job. Returns. */
 void tsr_launcher_abort(int status, const char *reason);
 

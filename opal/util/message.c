@@ -13,12 +13,14 @@
 #define MEMORY_REMEDY "Raise `ulimit -v` or `ulimit -d`, or run fewer PEs on this node."
 
 static int own_pe = -1;
+static void (*before_error)(void);
 static void (*end_job)(void);
 
-void tsr_message_setup(int pe, void (*on_fatal)(void))
+void tsr_message_setup(int pe, void (*before)(void), void (*after)(void))
 {
     own_pe = pe;
-    end_job = on_fatal;
+    before_error = before;
+    end_job = after;
 }
 
 /* One write, so that the lines of threads and of PEs stay whole. No allocation: it may have run
@@ -59,6 +61,8 @@ void tsr_note(const char *where, const char *format, ...)
 void tsr_fatal(const char *where, const char *format, ...)
 {
     va_list arguments;
+    if (before_error)
+        before_error();
     fflush(stdout);
     va_start(arguments, format);
     print(where, format, arguments);

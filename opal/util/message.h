@@ -4,7 +4,8 @@
 
 #include <tessera/base.h>
 
-/* From now on messages name `pe`, and tsr_fatal calls `on_fatal` to end the other PEs. */
-void tsr_message_setup(int pe, void (*on_fatal)(void));
+/* From now on messages name `pe`. tsr_fatal calls `before`, prints, and calls `after` to end the
+ * other PEs. */
+void tsr_message_setup(int pe, void (*before)(void), void (*after)(void));
 
 #endif

@@ -2,14 +2,18 @@
  *   echo ARGUMENT...   it prints the arguments, the variable ODD and the job's size
  *   again              the library starts and stops three times
  *   return STATUS      it reads from the others after they begin to finalize, and returns STATUS
+ *   late SECONDS       it finalizes so much later than the others
  *   exit STATUS        it exits while the others wait
  *   global_exit STATUS the same, by shmem_global_exit
+ *   handler STATUS     the same, with an exit handler that waits for the others
+ *   stopped STATUS     the same, while PE 0 is stopped
  *   error              it puts to a PE that does not exist
  *   barrier, flag      for ever: all meet in barriers, or the others wait for a flag while it
  * sleeps. Each first writes its process id to the file pid.PE. */
 #include "check.h"
 
 #include <shmem.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -54,9 +58,18 @@ static void be_odd(const char *mode, char **arguments, int status)
         usleep(300000);
         for (int pe = 0; pe < shmem_n_pes(); pe++)
             CHECK_EQ(shmem_int_atomic_fetch_inc(&word, pe), 0);
+    } else if (strcmp(mode, "late") == 0) {
+        sleep((unsigned)status);
     } else if (strcmp(mode, "exit") == 0) {
         exit(status);
     } else if (strcmp(mode, "global_exit") == 0) {
+        printf("last words");
+        shmem_global_exit(status);
+    } else if (strcmp(mode, "handler") == 0) {
+        atexit(shmem_barrier_all);
+        shmem_global_exit(status);
+    } else if (strcmp(mode, "stopped") == 0) {
+        usleep(300000);
         printf("last words");
         shmem_global_exit(status);
     } else if (strcmp(mode, "error") == 0) {
@@ -82,9 +95,11 @@ int main(int argc, char **argv)
         write_pid();
     if (odd)
         be_odd(mode, argv + 2, status);
+    if (strcmp(mode, "stopped") == 0 && shmem_my_pe() == 0)
+        raise(SIGSTOP);
     while (strcmp(mode, "barrier") == 0)
         shmem_barrier_all();
-    if (strcmp(mode, "echo") != 0 && strcmp(mode, "return") != 0)
+    if (strcmp(mode, "echo") != 0 && strcmp(mode, "return") != 0 && strcmp(mode, "late") != 0)
         shmem_int_wait_until(&word, SHMEM_CMP_EQ, 1);
     shmem_finalize();
     return odd && strcmp(mode, "return") == 0 ? status : 0;

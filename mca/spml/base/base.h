@@ -51,6 +51,7 @@ enum {
     TSR_AM_GROUP,
     TSR_AM_GROUP_DATA,
     TSR_AM_PEER_EXIT,
+    TSR_AM_JOB_EXIT,
 };
 
 void tsr_spml_put(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe,

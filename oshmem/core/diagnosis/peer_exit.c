@@ -15,6 +15,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <tessera/decode.h>
 
 typedef struct note {
     tsr_group_key_t key;
@@ -65,9 +66,10 @@ static void take_answer(tsr_core_group_t *group, void *argument)
 
 static void on_note(const tsr_am_t *message, const tsr_am_origin_t *origin)
 {
-    (void)origin;
     note_t note;
-    memcpy(&note, message->header, sizeof note);
+    tsr_am_read_header(message, origin, &note, sizeof note);
+    if (note.pe != origin->pe)
+        tsr_am_refuse(message, origin, "a note in the name of PE %d", (int)note.pe);
     if (note.is_answer) {
         peers[note.pe] |= LEFT;
         tsr_group_visit(note.key, take_answer, &note);
@@ -106,18 +108,14 @@ static void empty_questions(bool answering)
     }
 }
 
-/* A send may wait, and must not come back here. */
 static void answer_all(void)
 {
-    const char *const routine = tsr_activity.routine;
-    if (tsr_now() - leaving_since < TSR_WAIT_LONG || (told_next && !questions))
+    if (tsr_now() - leaving_since < TSR_WAIT_LONG)
         return;
-    tsr_activity_end();
     if (!told_next)
         answer((tsr_state.job.pe + 1) % tsr_state.job.npes, TSR_KEY_WORLD);
     told_next = true;
     empty_questions(true);
-    tsr_activity_begin(TSR_ACTIVITY_LEAVING, routine);
 }
 
 /* Returns whether all other members have left. */
@@ -175,7 +173,7 @@ static void check_variables(const tsr_wait_t *wait)
 
 void tsr_peer_exit_check(const tsr_wait_t *wait, bool idle)
 {
-    if (tsr_activity.kind == TSR_ACTIVITY_LEAVING)
+    if (tsr_activity.kind == TSR_ACTIVITY_LEAVING && idle)
         answer_all();
     else if (tsr_activity.kind == TSR_ACTIVITY_COLLECTIVE)
         check_collective(wait, idle);
@@ -201,7 +199,7 @@ void tsr_peer_exit_begin(const char *routine)
 void tsr_peer_exit_start(void)
 {
     peers = tsr_calloc((size_t)tsr_state.job.npes, sizeof *peers);
-    tsr_am_register(TSR_AM_PEER_EXIT, on_note);
+    tsr_am_register_request(TSR_AM_PEER_EXIT, "peer exit", on_note);
 }
 
 void tsr_peer_exit_stop(void)

@@ -15,6 +15,7 @@ typedef struct tsr_group_key {
 #define TSR_KEY_NODE ((tsr_group_key_t){1, 0})
 #define TSR_KEY_WORLD ((tsr_group_key_t){2, 0})
 #define TSR_KEY_SHARED ((tsr_group_key_t){3, 0})
+#define TSR_KEY_FINALIZE ((tsr_group_key_t){0, 1})
 
 /* Collectives that were started on a team and may not have ended. The team's end ends them. */
 typedef struct tsr_backlog {

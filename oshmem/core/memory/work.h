@@ -1,4 +1,4 @@
-/* The work segment: the PE's bell, then pages for tsr_work_alloc. */
+/* The work segment: a page for the PE's bell and its news of exits, then tsr_work_alloc's. */
 #ifndef OSHMEM_CORE_MEMORY_WORK_H
 #define OSHMEM_CORE_MEMORY_WORK_H
 

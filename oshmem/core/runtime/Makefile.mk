@@ -1,4 +1,4 @@
 libtessera_la_SOURCES += oshmem/core/runtime/environment.c oshmem/core/runtime/environment.h \
     oshmem/core/runtime/info.c oshmem/core/runtime/info.h oshmem/core/runtime/init.c \
-    oshmem/core/runtime/init.h oshmem/core/runtime/query.c oshmem/core/runtime/startup.c \
-    oshmem/core/runtime/startup.h
+    oshmem/core/runtime/init.h oshmem/core/runtime/job_exit.c oshmem/core/runtime/job_exit.h \
+    oshmem/core/runtime/query.c oshmem/core/runtime/startup.c oshmem/core/runtime/startup.h

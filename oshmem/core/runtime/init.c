@@ -11,6 +11,7 @@
 #include "oshmem/core/group/active_set.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/memory/segment.h"
+#include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/runtime/startup.h"
 #include "oshmem/core/state/hooks.h"
 #include "oshmem/core/state/parameters.h"
@@ -25,12 +26,14 @@ static atomic_int depth; /* inits that no finalize has matched */
 static atomic_int thread_level;
 static atomic_bool exiting; /* by shmem_global_exit */
 static bool forked;         /* from a process that had been a PE */
+static _Thread_local bool exiting_here;
 static bool finish_on_unload;
+static int exit_status;
 
 #pragma weak tsr_tool_finalize
 
-/* Only the launcher's fence tells PEs that still wait for this one that it has left, so the tool's
- * turn comes after one. The caller's own fence then delivers what the tool has sent. */
+/* Only tsr_leave tells PEs that still wait for this one that it has left, so the tool's turn comes
+ * after one. The caller's own then delivers what the tool has sent. */
 static void let_tool_finish(const char *routine)
 {
     if (!tsr_tool_finalize)
@@ -41,32 +44,53 @@ static void let_tool_finish(const char *routine)
     tsr_group_free(all);
 }
 
+/* Whether this thread has called shmem_global_exit. Any other waits for the one that has: it would
+ * end the process before the job's status and output are safe. */
+static bool in_global_exit(void)
+{
+    while (exiting && !exiting_here)
+        pause();
+    return exiting_here;
+}
+
 /* A failing exit must not wait for PEs that may never come. Handlers and destructors that the
  * program registered before shmem_init run after this one and may still call the library, so the
  * implicit finalize waits for them. */
 static void at_exit(int status, void *unused)
 {
     (void)unused;
-    if (forked || exiting)
+    if (forked || in_global_exit())
         return;
-    if (depth > 0)
-        finish_on_unload = (status & 0xff) == 0;
-    else
+    exit_status = status & 0xff;
+    finish_on_unload = depth > 0;
+    if (!finish_on_unload)
         tsr_launcher_disconnect();
 }
 
 /* Nothing is taken down: other libraries may have been already, and the process is ending. */
 __attribute__((destructor)) void tsr_unloading(void)
 {
-    if (!finish_on_unload || forked || exiting)
+    if (forked)
+        return;
+    if (in_global_exit()) {
+        tsr_job_exit_finish();
+        return;
+    }
+    if (!finish_on_unload)
         return;
     finish_on_unload = false;
+    if (depth > 0 && exit_status != 0) {
+        tsr_job_exit_begin(TSR_EXIT_FAILURE, exit_status);
+        tsr_job_exit_finish();
+        return;
+    }
     if (depth > 0) {
         fflush(NULL);
         tsr_before_barrier("exit");
         depth = 0;
         let_tool_finish("exit");
         tsr_leave("exit");
+        tsr_job_exit_stop();
     }
     tsr_launcher_disconnect();
 }
@@ -166,7 +190,7 @@ void tsr_api_finalize(const char *routine)
 {
     if (tsr_state.job.npes == 0)
         tsr_not_running(routine);
-    if (forked || exiting)
+    if (forked || in_global_exit())
         return;
     tsr_before_barrier(routine);
     pthread_mutex_lock(&lock);
@@ -183,18 +207,18 @@ void tsr_api_finalize(const char *routine)
 
 void tsr_api_global_exit(int status)
 {
-    static _Thread_local bool here;
-    if (here) {
+    if (exiting_here) {
+        tsr_job_exit_finish();
         fflush(NULL);
         _exit(status);
     }
-    here = true;
+    exiting_here = true;
     /* exit may be called only once. */
     if (atomic_exchange(&exiting, true))
         for (;;)
             pause();
     fflush(stdout);
-    tsr_launcher_abort(status, "shmem_global_exit");
+    tsr_job_exit_begin(TSR_EXIT_GLOBAL, status);
     exit(status);
 }
 

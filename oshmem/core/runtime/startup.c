@@ -17,6 +17,7 @@
 #include "oshmem/core/memory/work.h"
 #include "oshmem/core/rma/context.h"
 #include "oshmem/core/runtime/environment.h"
+#include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/state/hooks.h"
 #include "oshmem/core/state/parameters.h"
 
@@ -37,8 +38,8 @@ bool tsr_finalizing(void)
 
 static void abort_job(void)
 {
-    fflush(stdout);
-    tsr_launcher_abort(1, "error");
+    tsr_job_exit_begin(TSR_EXIT_ERROR, 1);
+    tsr_job_exit_finish();
 }
 
 /* Until the node's PEs have compared their processors, they are taken to share one. */
@@ -155,7 +156,7 @@ static void agree_with_world(void)
 void tsr_start(bool threaded)
 {
     const tsr_placement_t *const placement = tsr_launcher_join();
-    tsr_message_setup(placement->rank, abort_job);
+    tsr_message_setup(placement->rank, tsr_job_exit_yield, abort_job);
     tsr_state.job = (tsr_job_t){.pe = placement->rank,
                                 .npes = placement->size,
                                 .local_count = placement->local_count,
@@ -178,6 +179,7 @@ void tsr_start(bool threaded)
     tsr_contexts_start();
     tsr_group_messages_start();
     tsr_peer_exit_start();
+    tsr_job_exit_register();
     tsr_spml_open(&tsr_state.job, tsr_state.segments);
     tsr_scoll_open();
 
@@ -190,6 +192,7 @@ void tsr_start(bool threaded)
 
     tsr_spml_attach();
     tsr_atomic_open();
+    tsr_job_exit_start();
     tsr_state.job.domain = lowest_mapped_pe();
     const int sharers = count_sharers();
     tsr_state.job.oversubscribed = sharers > 1;
@@ -201,15 +204,36 @@ void tsr_start(bool threaded)
     tsr_environment_report();
 }
 
-/* The launcher's fence is the barrier. One of our own could pair up with a barrier that another PE
- * calls by mistake, and would leave its last messages in flight as the transports close. */
+/* A barrier along a binomial tree. Its group is no program's, so it cannot pair up with a barrier
+ * that another PE calls by mistake. */
+static void await_all(void)
+{
+    tsr_group_t *const all = tsr_group_of_range(TSR_KEY_FINALIZE, 0, 1, tsr_state.job.npes);
+    const int rank = all->rank;
+    int64_t distance = 1;
+    for (; distance < all->size && !(rank & distance); distance *= 2)
+        if (rank + distance < all->size)
+            tsr_group_recv(all, rank + (int)distance, NULL, 0);
+    if (rank > 0) {
+        tsr_group_send(all, rank - (int)distance, NULL, 0);
+        tsr_group_recv(all, rank - (int)distance, NULL, 0);
+    }
+    while ((distance /= 2) > 0)
+        if (rank + distance < all->size)
+            tsr_group_send(all, rank + (int)distance, NULL, 0);
+    tsr_group_free(all);
+}
+
+/* A launcher's fence may have a time limit, as Slurm's has, so a late PE is awaited in a barrier of
+ * our own. The fence then ensures that its last messages have arrived before a transport closes. */
 void tsr_leave(const char *routine)
 {
     tsr_teams_complete();
     tsr_contexts_destroy(NULL);
     tsr_spml_quiet(&tsr_default_context.routes);
-    atomic_store(&finalizing, true);
     tsr_peer_exit_begin(routine);
+    await_all();
+    atomic_store(&finalizing, true);
     tsr_launcher_leave();
     tsr_activity_end();
 }
@@ -217,6 +241,7 @@ void tsr_leave(const char *routine)
 void tsr_stop(void)
 {
     tsr_leave("shmem_finalize");
+    tsr_job_exit_stop();
     const tsr_hooks_t *const hooks = tsr_hooks_get();
     if (hooks)
         hooks->stop();
