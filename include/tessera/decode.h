@@ -8,7 +8,7 @@
 #ifndef TESSERA_DECODE_H
 #define TESSERA_DECODE_H
 
-#include <tessera/spml.h>
+#include <tessera/framework/spml.h>
 
 /* tsr_am_register, with a name for error messages that lasts as long as the component. A request's
  * handler never gets a message that came as a reply, so it may always answer. */

@@ -5,22 +5,6 @@
 
 #include <tessera/job.h>
 
-/* Made by the library only; read-only. */
-typedef struct tsr_group {
-    int rank;
-    int size;
-    int start; /* world PE of rank 0 */
-    int stride;
-    const int *pes;                /* if not NULL, the world PE of each rank instead */
-    bool shared;                   /* all members map each other's heap and work memory */
-    struct tsr_scoll_chain *chain; /* the scoll framework's own */
-} tsr_group_t;
-
-static inline int tsr_group_pe(const tsr_group_t *group, int rank)
-{
-    return group->pes ? group->pes[rank] : group->start + rank * group->stride;
-}
-
 /* Messages need no set-up and work over any transport. Buffers are any memory. Between two ranks
  * they arrive in order, and both sides must give the same length, which may be 0.
  *

@@ -4,7 +4,7 @@
 
 #include "opal/mca/mca.h"
 
-#include <tessera/atomic.h>
+#include <tessera/framework/atomic.h>
 
 extern tsr_framework_t tsr_atomic_framework;
 

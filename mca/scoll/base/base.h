@@ -4,7 +4,7 @@
 
 #include "opal/mca/mca.h"
 
-#include <tessera/scoll.h>
+#include <tessera/framework/scoll.h>
 
 extern tsr_framework_t tsr_scoll_framework;
 

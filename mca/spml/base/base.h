@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <tessera/decode.h>
-#include <tessera/spml.h>
+#include <tessera/framework/spml.h>
 
 enum {
     TSR_SPML_MAX = 4

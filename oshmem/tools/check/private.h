@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tessera/decode.h>
+#include <tessera/spml.h>
 
 /* The checker is loaded with the program, so its thread-local data needs no call to find. */
 #define TSR_PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
