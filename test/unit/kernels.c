@@ -1,5 +1,5 @@
 /* Every kernel that this processor can run, against C's own arithmetic. */
-#include "oshmem/kernels/kernels.c" // NOLINT(bugprone-suspicious-include): for every variant
+#include "mca/scoll/base/kernels.c" // NOLINT(bugprone-suspicious-include): for every variant
 #include "check.h"
 
 #include <complex.h>

@@ -24,4 +24,7 @@ void tsr_scoll_attach(tsr_group_t *group);
  * left the modules; without, the caller knows that they have. */
 void tsr_scoll_detach(tsr_group_t *group, bool synchronise);
 
+/* Collective: combines a few private words across a group, in place. */
+void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction);
+
 #endif

@@ -147,3 +147,17 @@ void tsr_scoll_run(tsr_group_t *group, const tsr_coll_t *call)
     else if (TSR_UNLIKELY(!chain->first[op].run(group, chain->first[op].state, call)))
         tsr_scoll_descend(group, call, chain->first[op].module + 1);
 }
+
+void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction)
+{
+    tsr_scoll_run(group, &(tsr_coll_t){.op = TSR_COLL_REDUCE,
+                                       .routine = "tessera",
+                                       .dest = words,
+                                       .source = words,
+                                       .count = count,
+                                       .width = sizeof *words,
+                                       .local_buffers = true,
+                                       .type = TSR_UINT64,
+                                       .reduction = reduction,
+                                       .combine = tsr_combiner(TSR_UINT64, reduction)});
+}

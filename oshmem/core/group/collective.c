@@ -168,17 +168,3 @@ int tsr_api_scan(const char *routine, const tsr_members_t *members, void *dest, 
     call.exclusive = exclusive;
     return combine(members, &call);
 }
-
-void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction)
-{
-    tsr_scoll_run(group, &(tsr_coll_t){.op = TSR_COLL_REDUCE,
-                                       .routine = "tessera",
-                                       .dest = words,
-                                       .source = words,
-                                       .count = count,
-                                       .width = sizeof *words,
-                                       .local_buffers = true,
-                                       .type = TSR_UINT64,
-                                       .reduction = reduction,
-                                       .combine = tsr_combiner(TSR_UINT64, reduction)});
-}

@@ -46,7 +46,4 @@ int tsr_api_reduce(const char *routine, const tsr_members_t *members, void *dest
 int tsr_api_scan(const char *routine, const tsr_members_t *members, void *dest, const void *source,
                  size_t count, size_t width, tsr_type_t type, bool exclusive);
 
-/* For the core: combines a few private words across a group, in place. */
-void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction);
-
 #endif

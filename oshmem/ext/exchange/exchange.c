@@ -2,11 +2,11 @@
  * and the old array is kept for the next call; any other is copied back. */
 #include "oshmem/ext/exchange/exchange.h"
 
+#include "mca/scoll/base/base.h"
+#include "mca/scoll/base/records.h"
 #include "oshmem/core/diagnosis/activity.h"
-#include "oshmem/core/group/collective.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/state/hooks.h"
-#include "oshmem/ext/exchange/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,91 +15,9 @@
 #define RECORD_MAX ((size_t)1 << 40)
 #define ARRAYS_MAX ((size_t)1 << 16)
 
-static tsr_block_t *take(tsr_transfer_t *transfer, size_t count, size_t size, size_t alignment)
+static void deliver(const tsr_transfer_t *transfer, size_t column, shmemx_array_t *array)
 {
-    size_t bytes;
-    tsr_block_t *const block = __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX
-                                   ? NULL
-                                   : tsr_buffer_cache_take(&transfer->held, bytes, alignment);
-    if (!block)
-        transfer->outcome |= TSR_FAULT_MEMORY;
-    return block;
-}
-
-/* Rounds up by at most an eighth, so that the blocks of similar calls fit each other. */
-static size_t with_slack(size_t count)
-{
-    size_t unit = 1;
-    while (unit <= count / 16)
-        unit *= 2;
-    return tsr_max(count, tsr_round_up(count, unit));
-}
-
-/* Large blocks from malloc all start near the start of a page, and on AMD's Zen memcpy is five
- * times slower if dest is a few bytes further into its page than source. So these start elsewhere.
- */
-void *tsr_records_alloc(tsr_records_t *records, size_t count, size_t size)
-{
-    const size_t shift = count * size >= TSR_BUFFER_CACHE_MIN ? 1024 : 0;
-    const size_t more = shift ? shift / size + 1 : 0;
-    const tsr_block_t *const block = take(
-        tsr_transfer_of(records), tsr_max(with_slack(count) + more, count), size, sizeof(size_t));
-    return block ? (char *)block->memory + shift : NULL;
-}
-
-size_t *tsr_records_words(tsr_records_t *records, size_t count)
-{
-    size_t *const words = tsr_records_alloc(records, count, sizeof *words);
-    if (!words)
-        tsr_fatal(tsr_transfer_of(records)->routine,
-                  "out of memory for a table of %zu counts.\nUse less memory, or raise its limit.",
-                  count);
-    return memset(words, 0, count * sizeof *words);
-}
-
-static void make_room(tsr_transfer_t *transfer, size_t column)
-{
-    const shmemx_array_t *const array = &transfer->arrays[column];
-    const size_t arrivals = transfer->arrivals;
-    const bool fits = arrivals <= array->capacity;
-    const bool fixed = array->flags & SHMEMX_ARRAY_FIXED;
-    char **const out = &transfer->records.columns[column].out;
-    if (fixed && !fits)
-        transfer->outcome |= TSR_TRUNCATED;
-    if (fixed || (fits && (arrivals * array->size < TSR_BUFFER_CACHE_MIN ||
-                           arrivals < array->capacity / 4))) {
-        *out = tsr_records_alloc(&transfer->records, arrivals, array->size);
-        return;
-    }
-    /* The records' type needs no more alignment than their size and their old place have. */
-    const size_t bits = array->size | (uintptr_t)array->data | TSR_CACHE_LINE;
-    tsr_block_t *const block =
-        take(transfer, fits ? array->capacity : with_slack(arrivals + arrivals / 16), array->size,
-             bits & -bits);
-    transfer->successors[column] = block;
-    *out = block ? block->memory : NULL;
-}
-
-static bool has_fault(const tsr_transfer_t *transfer)
-{
-    return transfer->outcome & (TSR_FAULT_RANK | TSR_FAULT_MEMORY);
-}
-
-bool tsr_records_commit(tsr_records_t *records, size_t arrivals)
-{
-    tsr_transfer_t *const transfer = tsr_transfer_of(records);
-    transfer->arrivals = arrivals;
-    for (size_t column = 0; column < records->column_count && !has_fault(transfer); column++)
-        make_room(transfer, column);
-    tsr_agree(records->group, &transfer->outcome, 1, TSR_OR);
-    transfer->committed = true;
-    return !has_fault(transfer);
-}
-
-static void deliver(const tsr_transfer_t *transfer, size_t column)
-{
-    shmemx_array_t *const array = &transfer->arrays[column];
-    tsr_block_t *const block = transfer->successors[column];
+    tsr_block_t *const block = transfer->arrays[column].successor;
     const size_t kept = tsr_min(transfer->arrivals, array->capacity);
     if (block) {
         const shmemx_array_t old = *array;
@@ -173,16 +91,18 @@ static size_t compare(const tsr_transfer_t *transfer, size_t width)
     return words[0];
 }
 
-static int run(tsr_transfer_t *transfer, size_t *count, long options)
+static int run(tsr_transfer_t *transfer, shmemx_array_t *arrays, size_t *count, long options)
 {
     tsr_records_t *const records = &transfer->records;
     tsr_activity_collective(transfer->routine, records->group);
     records->count = *count;
     records->columns = tsr_calloc(records->column_count, sizeof *records->columns);
-    transfer->successors = (tsr_block_t **)tsr_calloc(records->column_count, sizeof(tsr_block_t *));
+    transfer->arrays = tsr_calloc(records->column_count, sizeof *transfer->arrays);
     size_t width = 0;
     for (size_t column = 0; column < records->column_count; column++) {
-        const shmemx_array_t *const array = &transfer->arrays[column];
+        const shmemx_array_t *const array = &arrays[column];
+        transfer->arrays[column] =
+            (tsr_array_t){array->capacity, array->flags & SHMEMX_ARRAY_FIXED, NULL};
         records->columns[column] = (tsr_column_t){array->data, NULL, array->size, width};
         width += array->size;
     }
@@ -195,13 +115,13 @@ static int run(tsr_transfer_t *transfer, size_t *count, long options)
     if (!transfer->committed)
         tsr_fatal(transfer->routine, "an scoll component took the exchange but did not commit it.\n"
                                      "Its algorithm must call tsr_records_commit.");
-    const bool failed = has_fault(transfer);
+    const bool failed = tsr_transfer_failed(transfer);
     for (size_t column = 0; !failed && column < records->column_count; column++)
-        deliver(transfer, column);
+        deliver(transfer, column, &arrays[column]);
     if (!failed)
         *count = transfer->arrivals;
     tsr_buffer_cache_return(&transfer->held, !failed && !(options & SHMEMX_EXCHANGE_RELEASE));
-    free((void *)transfer->successors);
+    free(transfer->arrays);
     free(records->columns);
     tsr_activity_end();
 
@@ -211,15 +131,14 @@ static int run(tsr_transfer_t *transfer, size_t *count, long options)
     return transfer->outcome & TSR_TRUNCATED ? SHMEMX_EXCHANGE_TRUNCATED : 0;
 }
 
-static tsr_transfer_t begin(const char *routine, shmem_team_t team, shmemx_array_t *arrays,
+static tsr_transfer_t begin(const char *routine, shmem_team_t team, const shmemx_array_t *arrays,
                             size_t narrays, const size_t *count, long options)
 {
     tsr_before_collective(routine);
     tsr_group_t *const group = tsr_team_group(routine, team);
     check(routine, arrays, narrays, count, options);
     return (tsr_transfer_t){.records = {.group = group, .column_count = narrays, .origin_at = -1},
-                            .routine = routine,
-                            .arrays = arrays};
+                            .routine = routine};
 }
 
 int tsr_api_exchange(const char *routine, shmem_team_t team, shmemx_array_t *arrays, size_t narrays,
@@ -235,7 +154,7 @@ int tsr_api_exchange(const char *routine, shmem_team_t team, shmemx_array_t *arr
     transfer.records.rank_stride = arrays->size;
     if (options & SHMEMX_EXCHANGE_ORIGIN)
         transfer.records.origin_at = (ptrdiff_t)pe_offset;
-    return run(&transfer, count, options);
+    return run(&transfer, arrays, count, options);
 }
 
 int tsr_api_exchange_to(const char *routine, shmem_team_t team, shmemx_array_t *arrays,
@@ -256,5 +175,5 @@ int tsr_api_exchange_to(const char *routine, shmem_team_t team, shmemx_array_t *
                   pe_stride);
     transfer.records.ranks = (const char *)pes;
     transfer.records.rank_stride = pe_stride;
-    return run(&transfer, count, options);
+    return run(&transfer, arrays, count, options);
 }

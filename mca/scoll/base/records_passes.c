@@ -1,5 +1,5 @@
 /* The two passes over a member's records: counting them, and sorting them by destination. */
-#include "oshmem/ext/exchange/transfer.h"
+#include "mca/scoll/base/records.h"
 
 #include <string.h>
 

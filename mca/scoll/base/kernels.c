@@ -3,7 +3,7 @@
  * `omp simd` promises that iterations are independent, which holds when `out` equals an input, so
  * an in-place call needs no overlap test and keeps its vectors. The instruction set is chosen by a
  * table, not by an ifunc, whose resolver would run before a sanitizer has started. */
-#include <tessera/scoll.h>
+#include <tessera/framework/scoll.h>
 
 #ifdef __clang__
 /* Sanitizers and long double leave some loops scalar, which is no fault. */

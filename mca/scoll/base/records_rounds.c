@@ -1,8 +1,7 @@
 /* What the direct algorithms share. The counting pass keeps each round's counts, so that packing a
  * round reads its records only once. */
-#include <tessera/records.h>
-
 #include <string.h>
+#include <tessera/framework/records.h>
 
 static size_t rounds_for(size_t count, size_t length)
 {
