@@ -8,7 +8,7 @@
 
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/group/team.h"
-#include "oshmem/core/memory/heap.h"
+#include "oshmem/core/heap/heap.h"
 #include "oshmem/core/rma/amo.h"
 #include "oshmem/core/rma/context.h"
 #include "oshmem/core/rma/rma.h"

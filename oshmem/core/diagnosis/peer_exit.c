@@ -9,7 +9,7 @@
 
 #include "opal/process/stacks.h"
 #include "opal/progress/wait.h"
-#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/rma/context.h"
 

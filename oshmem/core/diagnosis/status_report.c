@@ -6,7 +6,7 @@
 #include "opal/process/stacks.h"
 #include "opal/process/symbols.h"
 #include "opal/runtime/launcher.h"
-#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/diagnosis/describe.h"
 #include "oshmem/core/state/parameters.h"
 
 #include <dlfcn.h>

@@ -4,7 +4,6 @@
 #include "oshmem/core/group/active_set.h"
 
 #include "mca/scoll/base/base.h"
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/state/state.h"

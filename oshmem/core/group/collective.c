@@ -1,7 +1,7 @@
 #include "oshmem/core/group/collective.h"
 
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/group/active_set.h"
+#include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/rma/rma.h"
 #include "oshmem/core/state/hooks.h"

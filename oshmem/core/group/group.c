@@ -1,7 +1,6 @@
 #include "oshmem/core/group/group.h"
 
 #include "mca/scoll/base/base.h"
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/state/state.h"
 
 #include <pthread.h>

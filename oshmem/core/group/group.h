@@ -2,6 +2,8 @@
 #ifndef OSHMEM_CORE_GROUP_GROUP_H
 #define OSHMEM_CORE_GROUP_GROUP_H
 
+#include "oshmem/core/state/activity.h"
+
 #include <stdatomic.h>
 #include <sys/queue.h>
 #include <tessera/group.h>
@@ -43,6 +45,14 @@ typedef struct tsr_core_group {
 static inline tsr_core_group_t *tsr_core_group(const tsr_group_t *group)
 {
     return (tsr_core_group_t *)group;
+}
+
+/* All members of a group must come here equally often. One thread at a time uses a group. */
+TSR_INLINE void tsr_activity_collective(const char *routine, tsr_group_t *group)
+{
+    tsr_activity.group = tsr_core_group(group);
+    tsr_activity.group->calls++;
+    tsr_activity_begin(TSR_ACTIVITY_COLLECTIVE, routine);
 }
 
 static inline bool tsr_same_key(tsr_group_key_t a, tsr_group_key_t b)

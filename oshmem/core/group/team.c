@@ -1,7 +1,6 @@
 #include "oshmem/core/group/team.h"
 
 #include "mca/scoll/base/base.h"
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/memory/segment.h"

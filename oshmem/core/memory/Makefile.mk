@@ -1,3 +1,2 @@
-libtessera_la_SOURCES += oshmem/core/memory/heap.c oshmem/core/memory/heap.h \
-    oshmem/core/memory/segment.c oshmem/core/memory/segment.h oshmem/core/memory/work.c \
-    oshmem/core/memory/work.h
+libtessera_la_SOURCES += oshmem/core/memory/segment.c oshmem/core/memory/segment.h \
+    oshmem/core/memory/work.c oshmem/core/memory/work.h

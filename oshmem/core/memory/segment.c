@@ -31,8 +31,6 @@ enum {
 
 _Static_assert(TSR_SEGMENT_STATIC + TSR_REGIONS_MAX <= TSR_SEGMENTS_MAX, "regions must fit");
 
-tsr_state_t tsr_state;
-
 static size_t heap_reserved;
 static atomic_uchar *programs; /* by PE; NULL if all are the same */
 
@@ -162,16 +160,6 @@ void tsr_segments_make_private(void)
     if (mmap(heap->base, heap_reserved, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, heap->fd, (off_t)heap->offset) != MAP_FAILED)
         madvise(heap->base, heap_reserved, MADV_DONTDUMP);
-}
-
-const tsr_job_t *tsr_job(void)
-{
-    return &tsr_state.job;
-}
-
-const tsr_segment_t *tsr_segment(int index)
-{
-    return index < tsr_state.segment_count ? &tsr_state.segments[index] : NULL;
 }
 
 uint64_t tsr_executable_id(void)

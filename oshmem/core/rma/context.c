@@ -1,6 +1,5 @@
 #include "oshmem/core/rma/context.h"
 
-#include "oshmem/core/group/team.h"
 #include "oshmem/core/memory/segment.h"
 
 #include <stdlib.h>
@@ -87,11 +86,6 @@ tsr_target_t tsr_check_target(const char *routine, shmem_ctx_t ctx, const char *
                   argument, address, world_pe);
     return (tsr_target_t){&tsr_context(ctx)->routes, place, world_pe,
                           tsr_symm_ptr(place, world_pe)};
-}
-
-int tsr_api_ctx_create(const char *routine, long options, shmem_ctx_t *ctx)
-{
-    return tsr_api_team_create_ctx(routine, SHMEM_TEAM_WORLD, options, ctx);
 }
 
 void tsr_api_ctx_destroy(const char *routine, shmem_ctx_t ctx)

@@ -54,7 +54,6 @@ int tsr_check_pe(const char *routine, shmem_ctx_t ctx, int pe);
 tsr_target_t tsr_check_target(const char *routine, shmem_ctx_t ctx, const char *argument,
                               const void *address, size_t bytes, int pe, tsr_access_t access);
 
-int tsr_api_ctx_create(const char *routine, long options, shmem_ctx_t *ctx);
 void tsr_api_ctx_destroy(const char *routine, shmem_ctx_t ctx);
 int tsr_api_ctx_get_team(const char *routine, shmem_ctx_t ctx, shmem_team_t *team);
 void tsr_api_ctx_session_start(const char *routine, shmem_ctx_t ctx, long options,

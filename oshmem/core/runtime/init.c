@@ -5,14 +5,15 @@
 #include "opal/process/remap.h"
 #include "opal/process/terminate.h"
 #include "opal/runtime/launcher.h"
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/diagnosis/checker.h"
 #include "oshmem/core/diagnosis/status_report.h"
 #include "oshmem/core/group/active_set.h"
 #include "oshmem/core/group/collective.h"
+#include "oshmem/core/group/group.h"
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/runtime/startup.h"
+#include "oshmem/core/state/activity.h"
 #include "oshmem/core/state/hooks.h"
 #include "oshmem/core/state/parameters.h"
 
@@ -25,7 +26,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int depth; /* inits that no finalize has matched */
 static atomic_int thread_level;
 static atomic_bool exiting; /* by shmem_global_exit */
-static bool forked;         /* from a process that had been a PE */
 static _Thread_local bool exiting_here;
 static bool finish_on_unload;
 static int exit_status;
@@ -59,7 +59,7 @@ static bool in_global_exit(void)
 static void at_exit(int status, void *unused)
 {
     (void)unused;
-    if (forked || in_global_exit())
+    if (tsr_state.forked || in_global_exit())
         return;
     exit_status = status & 0xff;
     finish_on_unload = depth > 0;
@@ -70,7 +70,7 @@ static void at_exit(int status, void *unused)
 /* Nothing is taken down: other libraries may have been already, and the process is ending. */
 __attribute__((destructor)) void tsr_unloading(void)
 {
-    if (forked)
+    if (tsr_state.forked)
         return;
     if (in_global_exit()) {
         tsr_job_exit_finish();
@@ -98,7 +98,7 @@ __attribute__((destructor)) void tsr_unloading(void)
 /* The child is no PE, and has none of the library's threads. */
 static void after_fork_in_child(void)
 {
-    forked = tsr_state.job.npes > 0;
+    tsr_state.forked = tsr_state.job.npes > 0;
     if (depth > 0)
         tsr_segments_make_private();
     depth = 0;
@@ -124,16 +124,6 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
         setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
-void tsr_not_running(const char *routine)
-{
-    if (forked)
-        tsr_fatal(routine, "called in a forked child, which is not a PE.");
-    if (tsr_state.job.npes > 0)
-        tsr_fatal(routine,
-                  "called after shmem_finalize.\nFinalize later, or call shmem_init again.");
-    tsr_fatal(routine, "called before shmem_init.\nCall shmem_init or shmem_init_thread first.");
-}
-
 static void start(const char *routine, int requested)
 {
     tsr_activity_begin(TSR_ACTIVITY_STARTING, routine);
@@ -155,7 +145,7 @@ int tsr_api_init_thread(const char *routine, int requested, int *provided)
     if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
         tsr_fatal(routine, "%d is not a thread level.\nUse one of the SHMEM_THREAD_ constants.",
                   requested);
-    if (forked)
+    if (tsr_state.forked)
         tsr_not_running(routine);
     pthread_mutex_lock(&lock);
     if (depth == 0) {
@@ -190,7 +180,7 @@ void tsr_api_finalize(const char *routine)
 {
     if (tsr_state.job.npes == 0)
         tsr_not_running(routine);
-    if (forked || in_global_exit())
+    if (tsr_state.forked || in_global_exit())
         return;
     tsr_before_barrier(routine);
     pthread_mutex_lock(&lock);

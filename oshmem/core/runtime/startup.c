@@ -6,18 +6,18 @@
 #include "opal/progress/wait.h"
 #include "opal/runtime/launcher.h"
 #include "opal/util/message.h"
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/diagnosis/peer_exit.h"
 #include "oshmem/core/group/active_set.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
-#include "oshmem/core/memory/heap.h"
+#include "oshmem/core/heap/heap.h"
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/memory/work.h"
 #include "oshmem/core/rma/context.h"
 #include "oshmem/core/runtime/environment.h"
 #include "oshmem/core/runtime/job_exit.h"
+#include "oshmem/core/state/activity.h"
 #include "oshmem/core/state/hooks.h"
 #include "oshmem/core/state/parameters.h"
 
@@ -26,15 +26,6 @@
 
 #define SIGNATURE_KEY "signature"
 #define RULES_KEY "rules"
-
-_Atomic(const tsr_hooks_t *) tsr_hooks;
-
-static atomic_bool finalizing;
-
-bool tsr_finalizing(void)
-{
-    return atomic_load(&finalizing);
-}
 
 static void abort_job(void)
 {
@@ -162,7 +153,7 @@ void tsr_start(bool threaded)
                                 .local_count = placement->local_count,
                                 .local_pes = placement->local_ranks,
                                 .threaded = threaded};
-    atomic_store(&finalizing, false);
+    atomic_store(&tsr_state.finalizing, false);
 
     tsr_settings_read();
     for (tsr_framework_t *const *framework = tsr_frameworks; *framework; framework++)
@@ -233,7 +224,7 @@ void tsr_leave(const char *routine)
     tsr_spml_quiet(&tsr_default_context.routes);
     tsr_peer_exit_begin(routine);
     await_all();
-    atomic_store(&finalizing, true);
+    atomic_store(&tsr_state.finalizing, true);
     tsr_launcher_leave();
     tsr_activity_end();
 }

@@ -2,6 +2,7 @@
 #ifndef OSHMEM_CORE_STATE_STATE_H
 #define OSHMEM_CORE_STATE_STATE_H
 
+#include <stdatomic.h>
 #include <tessera/spml.h>
 
 #define TSR_HIDDEN __attribute__((visibility("hidden")))
@@ -18,6 +19,8 @@ typedef struct tsr_state {
     int segment_count;
     tsr_segment_t segments[TSR_SEGMENTS_MAX];
     tsr_job_t job; /* pe and npes outlive finalize */
+    bool forked;   /* from a process that had been a PE */
+    atomic_bool finalizing;
 } tsr_state_t;
 
 extern TSR_HIDDEN tsr_state_t tsr_state;

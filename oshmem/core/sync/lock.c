@@ -12,10 +12,10 @@
 #include "oshmem/core/sync/lock.h"
 
 #include "opal/progress/wait.h"
-#include "oshmem/core/diagnosis/activity.h"
 #include "oshmem/core/diagnosis/peer_exit.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/rma/amo.h"
+#include "oshmem/core/state/activity.h"
 
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock is two words");
 

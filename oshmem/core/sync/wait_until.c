@@ -1,7 +1,7 @@
 #include "oshmem/core/sync/wait_until.h"
 
 #include "opal/progress/wait.h"
-#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/state/activity.h"
 
 #include <shmem.h>
 

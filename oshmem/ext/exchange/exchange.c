@@ -4,7 +4,7 @@
 
 #include "mca/scoll/base/base.h"
 #include "mca/scoll/base/records.h"
-#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/state/hooks.h"
 

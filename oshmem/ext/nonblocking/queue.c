@@ -12,7 +12,7 @@
 
 #include "mca/scoll/base/base.h"
 #include "opal/util/clock.h"
-#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/group/group.h"
 #include "oshmem/core/state/hooks.h"
 #include "oshmem/ext/am/am.h"
 

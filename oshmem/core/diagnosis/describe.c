@@ -1,12 +1,10 @@
-#include "oshmem/core/diagnosis/activity.h"
+#include "oshmem/core/diagnosis/describe.h"
 
 #include "opal/process/variable.h"
 
 #include <inttypes.h>
 #include <shmem.h>
 #include <stdio.h>
-
-_Thread_local tsr_activity_t tsr_activity __attribute__((tls_model("initial-exec")));
 
 void tsr_activity_copy(tsr_activity_copy_t *copy)
 {

@@ -1,4 +1,4 @@
-#include "oshmem/core/memory/heap.h"
+#include "oshmem/core/heap/heap.h"
 
 #include "mca/memheap/base/base.h"
 #include "opal/process/huge.h"

@@ -1,7 +1,7 @@
 /* The symmetric heap: the allocator's checks and barriers. Offsets come from a memheap component.
  */
-#ifndef OSHMEM_CORE_MEMORY_HEAP_H
-#define OSHMEM_CORE_MEMORY_HEAP_H
+#ifndef OSHMEM_CORE_HEAP_HEAP_H
+#define OSHMEM_CORE_HEAP_HEAP_H
 
 #include <stddef.h>
 
