@@ -48,7 +48,7 @@ enum {
 };
 
 static tsr_wait_setup_t setup;
-static _Atomic(const tsr_idle_callback_t *) idle_callback;
+static _Atomic(tsr_idle_callback_t *) idle_callback;
 
 /* Hints that threads share; a lost update does no harm. */
 static _Atomic uint64_t banned_until;
@@ -177,23 +177,20 @@ void tsr_wait_step(tsr_wait_t *wait)
     sleep_step(wait);
 }
 
-void tsr_wait_set_idle_callback(const tsr_idle_callback_t *callback)
+void tsr_wait_set_idle_callback(tsr_idle_callback_t *callback)
 {
     atomic_store_explicit(&idle_callback, callback, memory_order_relaxed);
 }
 
 /* Returns whether there was a callback, and it did anything. */
-static inline bool with_callback(void (*step)(tsr_wait_t *), tsr_wait_t *wait)
+static inline bool with_callback(tsr_wait_step_t *step, tsr_wait_t *wait)
 {
-    const tsr_idle_callback_t *const callback =
+    tsr_idle_callback_t *const callback =
         atomic_load_explicit(&idle_callback, memory_order_relaxed);
-    if (TSR_LIKELY(!callback)) {
-        step(wait);
-        return false;
-    }
-    callback->begin();
+    if (TSR_UNLIKELY(callback))
+        return callback(step, wait);
     step(wait);
-    return callback->finish();
+    return false;
 }
 
 void tsr_wait_idle(tsr_wait_t *wait)

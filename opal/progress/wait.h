@@ -21,15 +21,13 @@ void tsr_wait_setup(const tsr_wait_setup_t *setup);
 /* Corrects `sharers`. Other threads may call tsr_wake meanwhile. */
 void tsr_wait_set_sharers(int sharers);
 
-/* Work for a thread that is idle: `begin` comes before it drives the transports, and `finish`
- * after. That returns whether it did anything. */
-typedef struct tsr_idle_callback {
-    void (*begin)(void);
-    bool (*finish)(void);
-} tsr_idle_callback_t;
+typedef void tsr_wait_step_t(tsr_wait_t *wait);
 
-/* A constant, or NULL. */
-void tsr_wait_set_idle_callback(const tsr_idle_callback_t *callback);
+/* Takes an idle thread's step, and then does work that it has brought. Returns whether any had. */
+typedef bool tsr_idle_callback_t(tsr_wait_step_t *step, tsr_wait_t *wait);
+
+/* NULL removes it. */
+void tsr_wait_set_idle_callback(tsr_idle_callback_t *callback);
 
 bool tsr_wait_has_idle_callback(void);
 

@@ -4,7 +4,7 @@
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/rma/rma.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 
 /* Finds the group, and notes the call, which `run` ends. */
 TSR_INLINE tsr_group_t *find(const char *routine, const tsr_members_t *members, bool idle)
@@ -17,7 +17,7 @@ TSR_INLINE tsr_group_t *find(const char *routine, const tsr_members_t *members, 
 
 TSR_INLINE tsr_group_t *enter(const char *routine, const tsr_members_t *members, bool idle)
 {
-    tsr_before_collective(routine);
+    tsr_announce(TSR_EVENT_COLLECTIVE, routine, NULL);
     return find(routine, members, idle);
 }
 
@@ -30,8 +30,8 @@ static size_t checked_bytes(const char *routine, size_t count, size_t width)
 
 static int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_t *call)
 {
-    if (TSR_UNLIKELY(members->defer))
-        members->defer(group, call, members->request);
+    if (TSR_UNLIKELY(members->checked))
+        *members->checked = *call;
     else
         tsr_scoll_run(group, call);
     tsr_activity_end();
@@ -63,7 +63,7 @@ int tsr_api_sync(const char *routine, const tsr_members_t *members)
 
 int tsr_api_barrier(const char *routine, const tsr_members_t *members)
 {
-    tsr_before_barrier(routine);
+    tsr_announce(TSR_EVENT_BARRIER, routine, NULL);
     tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
     const tsr_coll_t call = describe(TSR_COLL_SYNC, routine, NULL, NULL, 0, 0);
     return run(members, find(routine, members, false), &call);

@@ -13,9 +13,7 @@ typedef struct tsr_members {
     int log_stride;
     int size;
     const long *psync;
-    /* If not NULL, takes the checked call in place of the chain, and sets `*request`. */
-    void (*defer)(tsr_group_t *group, const tsr_coll_t *call, void **request);
-    void **request;
+    tsr_coll_t *checked; /* if not NULL, gets the checked call, which is then not run */
 } tsr_members_t;
 
 #define TSR_TEAM(handle) (&(const tsr_members_t){.team = (handle)})

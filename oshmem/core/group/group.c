@@ -120,9 +120,6 @@ void tsr_group_free(tsr_group_t *group)
 {
     if (!group)
         return;
-    tsr_backlog_t *const backlog = tsr_core_group(group)->backlog;
-    if (backlog)
-        backlog->release(backlog);
     if (group->chain)
         tsr_scoll_detach(group, !tsr_finalizing());
     if (tsr_activity.kind == TSR_ACTIVITY_COLLECTIVE && tsr_activity.group == tsr_core_group(group))

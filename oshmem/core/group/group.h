@@ -19,12 +19,6 @@ typedef struct tsr_group_key {
 #define TSR_KEY_SHARED ((tsr_group_key_t){3, 0})
 #define TSR_KEY_FINALIZE ((tsr_group_key_t){0, 1})
 
-/* Collectives that were started on a team and may not have ended. The team's end ends them. */
-typedef struct tsr_backlog {
-    void (*complete)(struct tsr_backlog *backlog);
-    void (*release)(struct tsr_backlog *backlog); /* completes them too; collective */
-} tsr_backlog_t;
-
 /* What peer_exit.c knows of the members that have finalized. */
 typedef struct tsr_exited_members {
     _Atomic uint64_t limit; /* the fewest calls that one has made, plus 1; or 0 */
@@ -36,8 +30,8 @@ typedef struct tsr_exited_members {
 typedef struct tsr_core_group {
     tsr_group_t group;
     tsr_group_key_t key;
-    tsr_backlog_t *backlog; /* or NULL */
-    uint64_t calls;         /* the program's collectives that this PE has begun */
+    struct tsr_queue *queue; /* of its non-blocking collectives, or NULL */
+    uint64_t calls;          /* the program's collectives that this PE has begun */
     tsr_exited_members_t exited;
     LIST_ENTRY(tsr_core_group) link;
 } tsr_core_group_t;

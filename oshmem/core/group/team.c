@@ -5,7 +5,7 @@
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/rma/context.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 #include "oshmem/core/state/parameters.h"
 
 #include <stdlib.h>
@@ -61,19 +61,6 @@ void tsr_teams_start(void)
     teams[WORLD].group = tsr_world = tsr_group_of_range(TSR_KEY_WORLD, 0, 1, job->npes);
     tsr_scoll_attach(teams[SHARED].group);
     tsr_scoll_attach(teams[WORLD].group);
-}
-
-static void complete_backlog(const team_t *team)
-{
-    tsr_backlog_t *const backlog = team->group ? tsr_core_group(team->group)->backlog : NULL;
-    if (backlog)
-        backlog->complete(backlog);
-}
-
-void tsr_teams_complete(void)
-{
-    for (size_t i = 0; i < used; i++)
-        complete_backlog(&teams[i]);
 }
 
 void tsr_teams_stop(void)
@@ -162,7 +149,7 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
         words[FAILED] |=
             !made[i] || (wants_contexts(part) && (!part->config || part->config->num_contexts < 0));
     }
-    tsr_before_collective(routine);
+    tsr_announce(TSR_EVENT_COLLECTIVE, routine, NULL);
     tsr_activity_collective(routine, parent);
     tsr_agree(parent, words, WORDS, TSR_MAX);
 
@@ -224,10 +211,10 @@ void tsr_api_team_destroy(const char *routine, shmem_team_t handle)
     team_t *const team = find(routine, handle);
     if (team < teams + PREDEFINED)
         tsr_fatal(routine, "a predefined team cannot be destroyed.");
-    tsr_before_collective(routine);
+    tsr_announce(TSR_EVENT_COLLECTIVE, routine, NULL);
     tsr_contexts_destroy(team->group);
-    /* The backlog's calls are activities of their own, so they come first. */
-    complete_backlog(team);
+    /* A listener's calls are activities of their own, so they come first. */
+    tsr_announce(TSR_EVENT_TEAM_DESTROY, routine, team->group);
     tsr_activity_collective(routine, team->group);
     tsr_group_free(team->group);
     release(team);

@@ -11,9 +11,6 @@
 void tsr_teams_start(void);
 void tsr_teams_stop(void);
 
-/* Waits for the collectives that were started on any team. */
-void tsr_teams_complete(void);
-
 /* NULL while the library is stopped. */
 extern TSR_HIDDEN tsr_group_t *tsr_world;
 

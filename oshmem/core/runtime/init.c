@@ -14,7 +14,7 @@
 #include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/runtime/startup.h"
 #include "oshmem/core/state/activity.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 #include "oshmem/core/state/parameters.h"
 
 #include <stdatomic.h>
@@ -86,7 +86,7 @@ __attribute__((destructor)) void tsr_unloading(void)
     }
     if (depth > 0) {
         fflush(NULL);
-        tsr_before_barrier("exit");
+        tsr_announce(TSR_EVENT_BARRIER, "exit", NULL);
         depth = 0;
         let_tool_finish("exit");
         tsr_leave("exit");
@@ -182,7 +182,7 @@ void tsr_api_finalize(const char *routine)
         tsr_not_running(routine);
     if (tsr_state.forked || in_global_exit())
         return;
-    tsr_before_barrier(routine);
+    tsr_announce(TSR_EVENT_BARRIER, routine, NULL);
     pthread_mutex_lock(&lock);
     if (depth > 1) {
         tsr_api_barrier(routine, TSR_TEAM(SHMEM_TEAM_WORLD));

@@ -18,7 +18,7 @@
 #include "oshmem/core/runtime/environment.h"
 #include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/state/activity.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 #include "oshmem/core/state/parameters.h"
 
 #include <sched.h>
@@ -219,7 +219,7 @@ static void await_all(void)
  * our own. The fence then ensures that its last messages have arrived before a transport closes. */
 void tsr_leave(const char *routine)
 {
-    tsr_teams_complete();
+    tsr_announce(TSR_EVENT_LEAVE, routine, NULL);
     tsr_contexts_destroy(NULL);
     tsr_spml_quiet(&tsr_default_context.routes);
     tsr_peer_exit_begin(routine);
@@ -233,9 +233,7 @@ void tsr_stop(void)
 {
     tsr_leave("shmem_finalize");
     tsr_job_exit_stop();
-    const tsr_hooks_t *const hooks = tsr_hooks_get();
-    if (hooks)
-        hooks->stop();
+    tsr_announce(TSR_EVENT_STOP, "shmem_finalize", NULL);
     tsr_active_sets_stop();
     tsr_teams_stop();
     tsr_state.npes = 0;

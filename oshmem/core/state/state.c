@@ -1,10 +1,8 @@
 #include "oshmem/core/state/state.h"
 
 #include "oshmem/core/state/activity.h"
-#include "oshmem/core/state/hooks.h"
 
 tsr_state_t tsr_state;
-_Atomic(const tsr_hooks_t *) tsr_hooks;
 _Thread_local tsr_activity_t tsr_activity __attribute__((tls_model("initial-exec")));
 
 const tsr_job_t *tsr_job(void)

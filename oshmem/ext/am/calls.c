@@ -2,16 +2,13 @@
 #include "opal/progress/wait.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/rma/context.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 #include "oshmem/ext/am/private.h"
 
 #include <sched.h>
 
 /* From the first attach until finalize. Outside that time there is no thread and no memory. */
-static bool in_use(void)
-{
-    return tsr_hooks_get() != NULL;
-}
+static atomic_bool in_use;
 
 static void refuse_handler(const char *routine)
 {
@@ -28,21 +25,32 @@ static void settle(const char *routine);
 static void stop(void)
 {
     tsr_amx_dispatch_stop();
-    tsr_hooks = NULL;
+    in_use = false;
     pthread_mutex_lock(&tsr_amx.lock);
     tsr_amx_tables_free();
     pthread_mutex_unlock(&tsr_amx.lock);
 }
 
+static void on_event(tsr_event_t event, const char *routine, tsr_group_t *team)
+{
+    (void)team;
+    if (event == TSR_EVENT_COLLECTIVE)
+        refuse_handler(routine);
+    else if (event == TSR_EVENT_BARRIER)
+        settle(routine);
+    else if (event == TSR_EVENT_STOP)
+        stop();
+}
+
 static void start(void)
 {
-    static const tsr_hooks_t hooks = {
-        .before_collective = refuse_handler, .before_barrier = settle, .stop = stop};
+    static tsr_listener_t listener = {.notify = on_event};
     tsr_amx.peers = tsr_calloc(tsr_state.npes, sizeof *tsr_amx.peers);
     tsr_amx_listen();
     tsr_amx_dispatch_start();
     tsr_spml_serve();
-    tsr_hooks = &hooks;
+    in_use = true;
+    tsr_listen(&listener);
 }
 
 static void check_id(const char *routine, int id)
@@ -67,7 +75,7 @@ void tsr_api_am_attach(const char *routine, int id, shmemx_am_handler_t handler)
     refuse_handler(routine);
     if (!handler)
         tsr_fatal(routine, "the handler for id %d is NULL.", id);
-    if (!in_use())
+    if (!in_use)
         start();
     pthread_mutex_lock(&tsr_amx.lock);
     const bool taken = tsr_amx_find(id);
@@ -118,7 +126,7 @@ void tsr_api_am_request(const char *routine, int pe, int id, const void *payload
 {
     check_message(routine, id, payload, bytes);
     tsr_check_pe(routine, SHMEM_CTX_DEFAULT, pe);
-    if (!in_use())
+    if (!in_use)
         tsr_fatal(routine,
                   "the handler id %d is not attached, nor is any other.\n"
                   "Call shmemx_am_attach on all PEs first.",
@@ -186,7 +194,7 @@ static void quiet(const char *routine)
 void tsr_api_am_quiet(const char *routine)
 {
     tsr_require_running(routine);
-    if (in_use())
+    if (in_use)
         quiet(routine);
 }
 
@@ -204,6 +212,6 @@ void tsr_api_am_poll(const char *routine)
 {
     tsr_require_running(routine);
     tsr_wait_poll();
-    if (in_use() && !tsr_amx_thread.call && tsr_amx_busy())
+    if (in_use && !tsr_amx_thread.call && tsr_amx_busy())
         sched_yield();
 }

@@ -170,15 +170,13 @@ void tsr_amx_exclude_thread(void)
     tsr_amx_thread.excluded = true;
 }
 
-static void begin_collecting(void)
+/* If this thread makes a peer ready in its step, then it sees that here, or another has taken the
+ * turn. */
+static bool collect(tsr_wait_step_t *step, tsr_wait_t *wait)
 {
     tsr_amx_thread.collecting =
         !tsr_amx_thread.call && !tsr_amx_thread.mutexes && !tsr_amx_thread.excluded;
-}
-
-/* If this thread made a peer ready, then it sees that here, or another has taken the turn. */
-static bool finish_collecting(void)
-{
+    step(wait);
     if (!tsr_amx_thread.collecting)
         return false;
     tsr_amx_thread.collecting = false;
@@ -202,11 +200,10 @@ static void *serve(void *unused)
 
 void tsr_amx_dispatch_start(void)
 {
-    static const tsr_idle_callback_t callback = {begin_collecting, finish_collecting};
     first_ready = NULL;
     stopping = false;
     thread = tsr_thread_start("tessera-am", serve, NULL);
-    tsr_wait_set_idle_callback(&callback);
+    tsr_wait_set_idle_callback(collect);
 }
 
 void tsr_amx_dispatch_stop(void)

@@ -6,7 +6,7 @@
 #include "mca/scoll/base/records.h"
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -134,7 +134,7 @@ static int run(tsr_transfer_t *transfer, shmemx_array_t *arrays, size_t *count, 
 static tsr_transfer_t begin(const char *routine, shmem_team_t team, const shmemx_array_t *arrays,
                             size_t narrays, const size_t *count, long options)
 {
-    tsr_before_collective(routine);
+    tsr_announce(TSR_EVENT_COLLECTIVE, routine, NULL);
     tsr_group_t *const group = tsr_team_group(routine, team);
     check(routine, arrays, narrays, count, options);
     return (tsr_transfer_t){.records = {.group = group, .column_count = narrays, .origin_at = -1},

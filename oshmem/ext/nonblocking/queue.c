@@ -13,7 +13,7 @@
 #include "mca/scoll/base/base.h"
 #include "opal/util/clock.h"
 #include "oshmem/core/group/group.h"
-#include "oshmem/core/state/hooks.h"
+#include "oshmem/core/state/events.h"
 #include "oshmem/ext/am/am.h"
 
 #include <sched.h>
@@ -32,25 +32,25 @@ typedef struct entry {
 } entry_t;
 
 /* A queue outlives its team, and serves a later one, so that old handles still find their tally. */
-typedef struct queue {
-    tsr_backlog_t backlog;
+typedef struct tsr_queue {
     uint32_t index;
     tsr_tally_t tally;
     tsr_group_t *shadow;
     STAILQ_HEAD(, entry) entries; /* those that have not begun */
     bool running;
     pthread_cond_t advanced;
-    TAILQ_ENTRY(queue) link; /* in `ready` or `unused` */
+    TAILQ_ENTRY(tsr_queue) link; /* in `ready` or `unused` */
 } queue_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static queue_t **queues;
 static uint32_t queue_count;
 static uint32_t queues_in_use;
-static TAILQ_HEAD(, queue) unused = TAILQ_HEAD_INITIALIZER(unused);
+static bool listening;
+static TAILQ_HEAD(, tsr_queue) unused = TAILQ_HEAD_INITIALIZER(unused);
 
 /* The queues that have entries and are not running. There are never fewer idle threads. */
-static TAILQ_HEAD(, queue) ready = TAILQ_HEAD_INITIALIZER(ready);
+static TAILQ_HEAD(, tsr_queue) ready = TAILQ_HEAD_INITIALIZER(ready);
 static unsigned ready_count;
 
 static struct {
@@ -153,19 +153,11 @@ static void wait_for(queue_t *queue, uint32_t number)
         offer(queue);
 }
 
-static void complete_all(tsr_backlog_t *backlog)
+/* Collective, and with the lock. The threads go with the last queue, and so before the library
+ * stops. */
+static void release(queue_t *queue)
 {
-    queue_t *const queue = (queue_t *)backlog;
-    pthread_mutex_lock(&lock);
-    wait_for(queue, queue->tally.begun);
     pthread_mutex_unlock(&lock);
-}
-
-/* The threads go with the last queue, and so before the library stops. */
-static void release(tsr_backlog_t *backlog)
-{
-    queue_t *const queue = (queue_t *)backlog;
-    complete_all(backlog);
     tsr_group_free(queue->shadow);
     pthread_mutex_lock(&lock);
     queue->shadow = NULL;
@@ -175,6 +167,28 @@ static void release(tsr_backlog_t *backlog)
     while (queues_in_use == 0 && pool.threads > 0)
         pthread_cond_wait(&pool.shrunk, &lock);
     join_ended();
+}
+
+/* A team's end, and the PE's, end the calls that were started. */
+static void on_event(tsr_event_t event, const char *routine, tsr_group_t *team)
+{
+    if (event == TSR_EVENT_COLLECTIVE || event == TSR_EVENT_BARRIER)
+        return;
+    pthread_mutex_lock(&lock);
+    if (event == TSR_EVENT_LEAVE) {
+        for (uint32_t i = 0; i < queue_count; i++)
+            wait_for(queues[i], queues[i]->tally.begun);
+    } else if (event == TSR_EVENT_STOP) {
+        for (uint32_t i = 0; i < queue_count; i++)
+            if (queues[i]->shadow)
+                release(queues[i]);
+        listening = false;
+    } else if (tsr_core_group(team)->queue) {
+        queue_t *const queue = tsr_core_group(team)->queue;
+        wait_for(queue, queue->tally.begun);
+        tsr_activity_collective(routine, queue->shadow);
+        release(queue);
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -185,7 +199,6 @@ static queue_t *new_queue(void)
         tsr_fatal(NULL, "out of memory for a team's non-blocking collectives.");
     queues = longer;
     queue_t *const queue = tsr_calloc(1, sizeof *queue);
-    queue->backlog = (tsr_backlog_t){complete_all, release};
     queue->index = queue_count;
     STAILQ_INIT(&queue->entries);
     pthread_cond_init(&queue->advanced, NULL);
@@ -196,8 +209,12 @@ static queue_t *new_queue(void)
 static queue_t *queue_of(tsr_group_t *team)
 {
     tsr_core_group_t *const core = tsr_core_group(team);
-    if (core->backlog)
-        return (queue_t *)core->backlog;
+    if (core->queue)
+        return core->queue;
+    static tsr_listener_t listener = {.notify = on_event};
+    if (!listening)
+        tsr_listen(&listener);
+    listening = true;
     queue_t *queue = TAILQ_FIRST(&unused);
     if (queue)
         TAILQ_REMOVE(&unused, queue, link);
@@ -205,7 +222,7 @@ static queue_t *queue_of(tsr_group_t *team)
         queue = new_queue();
     queue->shadow =
         tsr_group_of_ranks((tsr_group_key_t){core->key.id, SHADOW_DETAIL}, team, 0, 1, team->size);
-    core->backlog = &queue->backlog;
+    core->queue = queue;
     /* A release that waits for the pool to empty must not wait for this team's work. */
     if (queues_in_use++ == 0)
         pthread_cond_broadcast(&pool.shrunk);
@@ -234,7 +251,7 @@ void tsr_queue_add(tsr_group_t *team, const tsr_coll_t *call, void **request)
 bool tsr_queue_complete(const char *routine, tsr_request_t request, bool block)
 {
     if (block)
-        tsr_before_collective(routine);
+        tsr_announce(TSR_EVENT_COLLECTIVE, routine, NULL);
     pthread_mutex_lock(&lock);
     queue_t *const queue = request.stream < queue_count ? queues[request.stream] : NULL;
     if (queue && block)

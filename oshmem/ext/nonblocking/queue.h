@@ -1,15 +1,12 @@
-/* Non-blocking collectives. The core checks a call as it does a blocking one, and leaves it here.
- */
+/* Where non-blocking collectives wait, and the threads that run them. */
 #ifndef OSHMEM_EXT_NONBLOCKING_QUEUE_H
 #define OSHMEM_EXT_NONBLOCKING_QUEUE_H
 
-#include "oshmem/core/group/collective.h"
 #include "oshmem/ext/request/handle.h"
 
-/* In place of TSR_TEAM. */
-#define TSR_TEAM_LATER(handle, result)                                                             \
-    (&(const tsr_members_t){.team = (handle), .defer = tsr_queue_add, .request = (result)})
+#include <tessera/scoll.h>
 
+/* Takes a checked call, and sets `*request`. */
 void tsr_queue_add(tsr_group_t *team, const tsr_coll_t *call, void **request);
 
 /* Returns whether the collective is over, which with `block` it is. */
