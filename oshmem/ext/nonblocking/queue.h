@@ -2,7 +2,7 @@
 #ifndef OSHMEM_EXT_NONBLOCKING_QUEUE_H
 #define OSHMEM_EXT_NONBLOCKING_QUEUE_H
 
-#include "oshmem/ext/request/handle.h"
+#include "oshmem/ext/nonblocking/handle.h"
 
 #include <tessera/scoll.h>
 

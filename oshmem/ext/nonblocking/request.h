@@ -1,6 +1,6 @@
 /* Puts and gets with a handle, and waiting for any handle. For the generated routines. */
-#ifndef OSHMEM_EXT_REQUEST_REQUEST_H
-#define OSHMEM_EXT_REQUEST_REQUEST_H
+#ifndef OSHMEM_EXT_NONBLOCKING_REQUEST_H
+#define OSHMEM_EXT_NONBLOCKING_REQUEST_H
 
 #include <stddef.h>
 

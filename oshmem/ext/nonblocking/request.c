@@ -2,12 +2,12 @@
  * If it goes by messages, a flush follows in the same packet. Messages and replies keep their
  * order, so the count of a PE's answers says which transfers are over, without waiting for it and
  * whatever other PEs do. */
-#include "oshmem/ext/request/request.h"
+#include "oshmem/ext/nonblocking/request.h"
 
 #include "opal/progress/wait.h"
 #include "oshmem/core/rma/rma.h"
+#include "oshmem/ext/nonblocking/handle.h"
 #include "oshmem/ext/nonblocking/queue.h"
-#include "oshmem/ext/request/handle.h"
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static tsr_tally_t *tallies; /* by PE */

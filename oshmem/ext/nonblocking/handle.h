@@ -2,8 +2,8 @@
  *
  * A handle is a number, not an address: the place of an operation in a stream whose operations end
  * in order. So there is nothing to free or to leak, and a handle can be asked about for ever. */
-#ifndef OSHMEM_EXT_REQUEST_HANDLE_H
-#define OSHMEM_EXT_REQUEST_HANDLE_H
+#ifndef OSHMEM_EXT_NONBLOCKING_HANDLE_H
+#define OSHMEM_EXT_NONBLOCKING_HANDLE_H
 
 #include <stdatomic.h>
 #include <tessera/base.h>
