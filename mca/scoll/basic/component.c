@@ -56,6 +56,7 @@ static tsr_coll_fn_t *choose(const tsr_group_t *group, const tsr_coll_t *call)
     case TSR_COLL_EXCHANGE:
         return size > 8 && bytes <= tsr_min(512 * size, 4 * eager) ? tsr_basic_exchange_crystal
                                                                    : tsr_basic_exchange_direct;
+    case TSR_COLL_SYNC:
     default:
         return tsr_basic_barrier_dissemination;
     }
@@ -95,7 +96,7 @@ static void disable(tsr_group_t *group, void *state)
 static const tsr_scoll_t table = {
     .enable = enable,
     .disable = disable,
-    .sync = tsr_basic_barrier_dissemination,
+    .sync = automatic,
     .broadcast = automatic,
     .collect = automatic,
     .fcollect = automatic,
