@@ -14,16 +14,21 @@ my @series = (
 my ($left, $right, $width, $top, $line) = (120, 690, 760, 56, 18);
 
 # A line of the chart is a title, or a row that the peer has run: [NAME, RATIO, NANOSECONDS...].
-my (@lines, $title, $unit);
+my (@lines, @columns, $title, $unit);
 while (<>) {
     $title = $1 if /^### (.*\S)/;
-    $unit = $1 eq 'Nano' ? 1 : 1e6 if /^(Nano|Milli)seconds, median/;
+    @columns = () if /^#/;
+    $unit = $1 eq 'Nano' ? 1 : 1e6 if /^(Nano|Milli)seconds/;
+    next unless /^\|/;
     my ($name, @cells) = map { s/^\s+|\s+$|,//gr } split /\|/, s/^\|//r;
-    next unless $unit && @cells >= 6 && $cells[3] =~ /^([\d.]+)×$/;
+    @columns = @cells if $name eq 'Row';
+    my %cell;
+    @cell{@columns} = @cells;
+    next unless $unit && ($cell{Ratio} // '') =~ /^([\d.]+)×$/;
     my $ratio = sprintf $1 < 10 ? '%.1f' : '%.0f', $1;
     push @lines, $title if $title;
     undef $title;
-    push @lines, [ $name, $ratio, map { $_ ? $_ * $unit : undef } @cells[ 0 .. 2 ] ];
+    push @lines, [ $name, $ratio, map { $_ ? $_ * $unit : undef } @cell{ 'Tessera', 'Open MPI', 'Floor' } ];
 }
 my @powers = map { log() / log 10 } grep { defined } map { @$_[ 2 .. 4 ] } grep { ref } @lines;
 @powers or die "chart.pl: the input has no table from compare.pl with Open MPI's times.\n";
