@@ -10,6 +10,7 @@
 #include "opal/process/huge.h"
 
 #include "opal/process/mapping.h"
+#include "opal/process/pinned.h"
 #include "opal/process/thread.h"
 #include "opal/util/clock.h"
 
@@ -26,10 +27,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Linux 5.14 and 6.1 have them, and the C library's headers may not. */
+/* Linux 5.14 has it, and the C library's headers may not. */
 enum {
-    POPULATE_READ = 22,
-    COLLAPSE = 25
+    POPULATE_READ = 22
 };
 
 enum {
@@ -73,7 +73,6 @@ static int refusals;
 static size_t reach = AHEAD_MIN; /* chunks */
 static uint64_t resting_until;
 static sem_t news;
-static pthread_mutex_t collapsing = PTHREAD_MUTEX_INITIALIZER;
 
 static unsigned tries_of(const tsr_huge_area_t *area, size_t chunk)
 {
@@ -109,13 +108,10 @@ static void collapse(tsr_huge_area_t *area, size_t first, size_t end)
         set_tries(area, chunk, DONE);
         madvise(area->base + chunk * CHUNK, 1, POPULATE_READ);
     }
-    pthread_mutex_lock(&collapsing);
-    const int error =
-        madvise(area->base + first * CHUNK, (end - first) * CHUNK, COLLAPSE) == 0 ? 0 : errno;
-    pthread_mutex_unlock(&collapsing);
+    const int error = tsr_pages_collapse(area->base + first * CHUNK, (end - first) * CHUNK);
     if (!error)
         return;
-    /* EAGAIN is a page in use just then. The rest is a lack of memory or of support. */
+    /* EAGAIN is a page that is pinned, or in use just then. The rest is a lack of memory or of support. */
     if (error != EAGAIN && ++refusals == REFUSALS_MAX)
         stopping = true;
     for (size_t chunk = first; chunk < end; chunk++)
@@ -305,16 +301,6 @@ void tsr_huge_emptied(tsr_huge_area_t *area, const char *start, size_t size)
     for (size_t chunk = from / CHUNK; chunk < area->capacity && chunk * CHUNK < from + size;
          chunk++)
         set_tries(area, chunk, 0);
-}
-
-void tsr_huge_pause(void)
-{
-    pthread_mutex_lock(&collapsing);
-}
-
-void tsr_huge_resume(void)
-{
-    pthread_mutex_unlock(&collapsing);
 }
 
 void tsr_huge_stop(void)

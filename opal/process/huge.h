@@ -25,11 +25,6 @@ void tsr_huge_expect(tsr_huge_area_t *area, const char *end);
 /* These bytes have gone back to the system. */
 void tsr_huge_emptied(tsr_huge_area_t *area, const char *start, size_t size);
 
-/* Any thread may call these, around its use of SEEK_DATA and SEEK_HOLE on an area's file. Before
- * Linux 6.4, they take pages that are being replaced for a hole. */
-void tsr_huge_pause(void);
-void tsr_huge_resume(void);
-
 /* Forgets every area. Call before one is unmapped. */
 void tsr_huge_stop(void);
 

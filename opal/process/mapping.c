@@ -82,20 +82,6 @@ char *tsr_file_map(int fd, size_t offset, size_t size, size_t alignment)
     return base;
 }
 
-bool tsr_file_punch(char *pages, size_t bytes)
-{
-    /* QEMU's user mode reports success and does nothing, so the first call tries it on a mark. */
-    static _Atomic bool works;
-    if (!works) {
-        volatile char *const mark = pages;
-        *mark = 1;
-        if (madvise(pages, (size_t)getpagesize(), MADV_REMOVE) != 0 || *mark)
-            return false;
-        works = true;
-    }
-    return madvise(pages, bytes, MADV_REMOVE) == 0;
-}
-
 bool tsr_address_space_fits(size_t size)
 {
     char *const area = reserve(size);

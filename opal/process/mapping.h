@@ -23,10 +23,6 @@ bool tsr_file_restat(int fd, const struct stat *earlier, struct stat *now);
 /* Maps part of a file, shared, at a multiple of `alignment`. NULL and errno on failure. */
 char *tsr_file_map(int fd, size_t offset, size_t size, size_t alignment);
 
-/* Gives back whole pages of such a mapping, which then read as zeros. If false, as when the program
- * has locked its memory, they hold anything. */
-bool tsr_file_punch(char *pages, size_t bytes);
-
 /* Whether this much address space is free. */
 bool tsr_address_space_fits(size_t size);
 

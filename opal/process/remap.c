@@ -3,6 +3,7 @@
 #include "opal/process/elf.h"
 #include "opal/process/huge.h"
 #include "opal/process/mapping.h"
+#include "opal/process/pinned.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const char *obstacle = "oshmem_remap_static is off";
@@ -82,12 +84,12 @@ static void before_fork(void)
     snapshot = mmap(NULL, file_size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (snapshot != MAP_FAILED && file_is_open()) {
-        tsr_huge_pause();
+        tsr_pages_hold();
         for (off_t end = 0, start; (start = lseek(file, end, SEEK_DATA)) >= 0;) {
             end = lseek(file, start, SEEK_HOLE);
             tsr_file_read(file, snapshot + start, (size_t)(end - start), (size_t)start);
         }
-        tsr_huge_resume();
+        tsr_pages_resume();
     } else if (snapshot != MAP_FAILED) {
         for (int i = 0; i < program->count; i++)
             copy_words(snapshot + offsets[i], program->regions[i].base, sizes[i]);
@@ -101,6 +103,7 @@ static void after_fork_in_parent(void)
         munmap(snapshot, file_size);
 }
 
+/* UCX 1.13's hook for the C library's mremap drops the new address. */
 static void after_fork_in_child(void)
 {
     if (obstacle)
@@ -109,8 +112,8 @@ static void after_fork_in_child(void)
     for (int i = 0; i < program->count; i++) {
         const size_t size = sizes[i];
         if (size && (snapshot == MAP_FAILED ||
-                     mremap(snapshot + offsets[i], size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                            program->regions[i].base) == MAP_FAILED)) {
+                     syscall(SYS_mremap, snapshot + offsets[i], size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                            program->regions[i].base) == -1)) {
             tsr_note("fork", "no room for the child's own copy of the program's static data.\n"
                              "Raise `ulimit -v`, or use --mca oshmem_remap_static 0.");
             _exit(127);

@@ -63,10 +63,12 @@ TSR_EXPORT void tsr_am_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message);
 
 /* For an atomic component that works through a transport's contexts. tsr_spml_find gives the number
  * of an open transport, or -1; tsr_ctx_transport what its ctx_create gave for this context. After
- * starting an operation there, tsr_ctx_touch makes the context's next quiet reach it. */
+ * starting an operation there, tsr_ctx_touch makes the context's quiets reach it. */
 TSR_EXPORT int tsr_spml_find(const char *name);
 TSR_EXPORT void *tsr_ctx_transport(tsr_ctx_t *ctx, int transport);
 TSR_EXPORT void tsr_ctx_touch(tsr_ctx_t *ctx, int transport);
+
+struct tsr_amo;
 
 typedef struct tsr_spml {
     /* Asked before `open`, and must agree on both PEs. */
@@ -104,6 +106,20 @@ typedef struct tsr_spml {
     /* Order and complete `put`, `get` and an atomic component's work on this context. */
     void (*fence)(void *ctx);
     void (*quiet)(void *ctx);
+
+    /* Optional. `quiet`, for the work to these PEs alone. */
+    void (*quiet_pes)(void *ctx, const int *pes, size_t count);
+
+    /* Optional, with `put`. Starts an atomic set or add that takes effect after the context's
+     * earlier puts to `pe`, and that `quiet` completes. With `by_processor` it is the target
+     * processor's atomic, and follows earlier messages too. Otherwise it is the device's, and if
+     * those do not serve the job, this returns false and does nothing.
+     * A transport that has this promises that `fence` also orders puts before later messages. */
+    bool (*signal)(void *ctx, const struct tsr_amo *signal, bool by_processor, int pe, bool nbi);
+
+    /* Optional. No PE uses these bytes, and all are about to discard them: deregister them, and
+     * forget the keys to peers' copies. See <tessera/pin.h> for what may stay registered. */
+    void (*release)(tsr_symm_t start, size_t bytes);
 } tsr_spml_t;
 
 #endif

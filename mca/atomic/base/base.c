@@ -15,10 +15,10 @@ bool tsr_atomic_is_named(const char *name)
 {
     for (size_t i = 0; i < tsr_atomic_framework.count; i++) {
         const tsr_mca_entry_t *const entry = &tsr_atomic_framework.entries[i];
-        if (entry->named && strcmp(entry->component.name, name) == 0)
-            return true;
+        if (strcmp(entry->component.name, name) == 0)
+            return entry->named || tsr_atomic_framework.count == 1;
     }
-    return tsr_atomic_framework.count == 1;
+    return false;
 }
 
 void tsr_atomic_open(void)

@@ -1,159 +1,154 @@
-/* The pool of workers, and their links to peers, which are made on first use. */
+/* UCX's workers and endpoints, and what arrives on them. */
 #include "private.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Bounds the packets and requests that a program can pile up behind a slow peer. */
-enum {
-    IN_FLIGHT_MAX = 128
-};
-
-static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
-
-void tsr_ucx_require(ucs_status_t status, const char *action)
+/* Our packets always come whole. A stranger's may instead ask for a rendezvous. */
+static ucs_status_t on_packet(void *owner, const void *header, size_t header_length, void *data,
+                              size_t length, const ucp_am_recv_param_t *param)
 {
-    if (status != UCS_OK)
-        tsr_fatal("spml/ucx", "cannot %s: %s.\nUCX_LOG_LEVEL=info shows more.", action,
-                  ucs_status_string(status));
+    if (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
+        return UCS_OK;
+    if (header_length)
+        tsr_net_receive(owner, header, header_length, data, length);
+    else
+        tsr_net_receive(owner, data, length, NULL, 0);
+    return UCS_OK;
 }
 
-tsr_ucx_worker_t *tsr_ucx_worker_create(void)
+/* UCX uses a device's atomics only if it has every operation in both widths, which rc_verbs has
+ * not. It tells its choice only in this listing. */
+static bool uses_device_atomics(ucp_worker_h worker)
 {
-    const size_t npes = (size_t)tsr_ucx.job->npes;
+    char *text = NULL;
+    size_t length = 0;
+    FILE *const stream = open_memstream(&text, &length);
+    if (!stream)
+        tsr_fatal("spml/ucx", "out of memory.");
+    ucp_worker_print_info(worker, stream);
+    fclose(stream);
+    char *const line = strstr(text, " atomics: ");
+    if (line)
+        line[strcspn(line, "\n")] = '\0';
+    const bool device =
+        line && (strstr(line, ":rc_") || strstr(line, ":dc_") || strstr(line, ":ugni_"));
+    free(text);
+    return device;
+}
+
+tsr_driver_worker_t *tsr_driver_worker_create(tsr_net_worker_t *owner)
+{
     const ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                         .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    tsr_ucx_worker_t *const worker = tsr_calloc(1, sizeof *worker);
+    tsr_driver_worker_t *const worker = tsr_calloc(1, sizeof *worker);
     const sigset_t mask = tsr_ucx_block_signals();
     const ucs_status_t status = ucp_worker_create(tsr_ucx.context, &params, &worker->handle);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     tsr_ucx_require(status, "make a worker");
-    pthread_mutex_init(&worker->lock, NULL);
-    worker->number = (unsigned)tsr_ucx.worker_count;
-    worker->to = tsr_calloc(npes, sizeof(tsr_ucx_link_t *));
-    if (worker->number == 0)
-        worker->from = tsr_calloc(npes, sizeof *worker->from);
-    tsr_ucx_packets_start(worker);
-    tsr_ucx.workers[worker->number] = worker;
-    tsr_ucx.worker_count++;
+
+    const ucp_am_handler_param_t handler = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                      UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
+        .id = TSR_UCX_PACKET_ID,
+        .flags = UCP_AM_FLAG_WHOLE_MSG,
+        .cb = on_packet,
+        .arg = owner};
+    tsr_ucx_require(ucp_worker_set_am_recv_handler(worker->handle, &handler), "receive messages");
+    if (!tsr_ucx.has_worker) {
+        tsr_driver.atomics = tsr_driver.rma && uses_device_atomics(worker->handle);
+        /* In Debian 12's build of UCX 1.13.1, the transports within a node ignore the operand. */
+        tsr_driver.no_local_fetching_logic = !tsr_driver.atomics;
+    }
+    tsr_ucx.has_worker = true;
     return worker;
 }
 
-/* A worker costs milliseconds and several sockets, so one is kept for later contexts, and past the
- * limit contexts share. Without threads a second worker would gain nothing. */
-void *tsr_ucx_ctx_create(bool is_default)
+void tsr_driver_worker_destroy(tsr_driver_worker_t *worker)
 {
-    pthread_mutex_lock(&pool_lock);
-    tsr_ucx_worker_t *chosen = tsr_ucx.workers[0];
-    if (!is_default && tsr_ucx.job->threaded) {
-        for (int i = 1; i < tsr_ucx.worker_count; i++)
-            if (i == 1 || tsr_ucx.workers[i]->users < chosen->users)
-                chosen = tsr_ucx.workers[i];
-        if ((chosen->number == 0 || chosen->users > 0) &&
-            tsr_ucx.worker_count < tsr_ucx.settings.max_workers)
-            chosen = tsr_ucx_worker_create();
-        if (tsr_verbosity("spml") >= 20)
-            tsr_note("spml/ucx", "a context uses worker %u.", chosen->number);
+    ucp_worker_destroy(worker->handle);
+    for (tsr_driver_endpoint_t *next; worker->endpoints; worker->endpoints = next) {
+        next = worker->endpoints->next;
+        free(worker->endpoints);
     }
-    chosen->users++;
-    pthread_mutex_unlock(&pool_lock);
-    return chosen;
+    free(worker);
 }
 
-void tsr_ucx_ctx_destroy(void *ctx)
+void *tsr_driver_address(tsr_driver_worker_t *worker, size_t *bytes)
 {
-    pthread_mutex_lock(&pool_lock);
-    ((tsr_ucx_worker_t *)ctx)->users--;
-    pthread_mutex_unlock(&pool_lock);
+    ucp_address_t *address;
+    tsr_ucx_require(ucp_worker_get_address(worker->handle, &address, bytes),
+                    "get the worker's address");
+    void *const copy = memcpy(tsr_malloc(*bytes), address, *bytes);
+    ucp_worker_release_address(worker->handle, address);
+    return copy;
 }
 
-static tsr_ucx_link_t *add_link(tsr_ucx_worker_t *worker, int pe, unsigned client, bool serving)
+static void on_error(void *argument, ucp_ep_h handle, ucs_status_t status)
 {
-    tsr_ucx_link_t *const link = tsr_malloc(sizeof *link);
-    *link = (tsr_ucx_link_t){
-        .next = worker->links, .worker = worker, .pe = pe, .client = client, .serving = serving};
-    worker->links = link;
-    tsr_ucx_contacted(pe);
-    return link;
+    (void)handle;
+    const tsr_driver_endpoint_t *const endpoint = argument;
+    tsr_net_broken(endpoint->link, tsr_ucx_peer_failure(status));
 }
 
-static void on_error(void *link, ucp_ep_h endpoint, ucs_status_t status)
+static void on_connected(void *request, ucs_status_t status, void *argument)
 {
-    (void)endpoint;
-    tsr_ucx_broken(link, status);
+    tsr_driver_endpoint_t *const endpoint = argument;
+    if (request)
+        ucp_request_free(request);
+    endpoint->connected = status == UCS_OK;
+    if (status != UCS_OK)
+        on_error(endpoint, NULL, status);
 }
 
-tsr_ucx_link_t *tsr_ucx_link_to(tsr_ucx_worker_t *worker, int pe)
+/* UCX's mode for surviving a peer is not asked for: it rules out some transports, the job ends
+ * anyway, and the handler is called without it.
+ *
+ * Nothing is sent until a flush has shown that the peer is there. A first message would queue one
+ * of UCX's own, and UCX 1.13 aborts if it finds that in the queue of a refused connection. */
+tsr_driver_endpoint_t *tsr_driver_connect(tsr_driver_worker_t *worker, const void *address,
+                                          tsr_net_link_t *link)
 {
-    if (TSR_LIKELY(worker->to[pe]))
-        return worker->to[pe];
-    tsr_ucx_link_t *const link = add_link(worker, pe, worker->number, false);
-    tsr_ucx_card_t *const card = tsr_lookup(pe, TSR_UCX_CARD, NULL);
-    /* UCX's mode for surviving a peer is not asked for: it rules out some transports, the job ends
-     * anyway, and the handler is called without it. */
+    tsr_driver_endpoint_t *const endpoint = tsr_malloc(sizeof *endpoint);
+    *endpoint = (tsr_driver_endpoint_t){.link = link, .next = worker->endpoints};
+    worker->endpoints = endpoint;
     const ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
                                                   UCP_EP_PARAM_FIELD_ERR_HANDLER,
-                                    .address = (const ucp_address_t *)card->address,
-                                    .err_handler = {on_error, link}};
-    const ucs_status_t status = ucp_ep_create(worker->handle, &params, &link->endpoint);
-    if (status != UCS_OK)
-        tsr_ucx_broken(link, status);
-    else if (tsr_verbosity("spml") >= 20)
-        tsr_note("spml/ucx", "worker %u connects to PE %d on %s.", worker->number, pe, card->host);
-    free(card);
-    return worker->to[pe] = link;
-}
-
-tsr_ucx_link_t *tsr_ucx_link_from(int pe, unsigned client)
-{
-    tsr_ucx_worker_t *const worker = tsr_ucx.workers[0];
-    if (!worker->from[pe])
-        worker->from[pe] =
-            tsr_calloc((size_t)tsr_ucx.settings.max_workers, sizeof(tsr_ucx_link_t *));
-    if (!worker->from[pe][client])
-        worker->from[pe][client] = add_link(worker, pe, client, true);
-    return worker->from[pe][client];
-}
-
-void tsr_ucx_enter(tsr_ucx_worker_t *worker)
-{
-    for (tsr_wait_t wait = {0};
-         atomic_load_explicit(&worker->in_flight, memory_order_relaxed) > IN_FLIGHT_MAX;) {
-        tsr_ucx_note_use(worker);
-        tsr_wait_step(&wait);
+                                    .address = address,
+                                    .err_handler = {on_error, endpoint}};
+    const ucs_status_t status = ucp_ep_create(worker->handle, &params, &endpoint->handle);
+    const ucp_request_param_t param = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK |
+                                                       UCP_OP_ATTR_FIELD_USER_DATA,
+                                       .cb.send = on_connected,
+                                       .user_data = endpoint};
+    if (status != UCS_OK) {
+        on_error(endpoint, NULL, status);
+        return endpoint;
     }
-    pthread_mutex_lock(&worker->lock);
+    ucs_status_ptr_t request = ucp_ep_flush_nbx(endpoint->handle, &param);
+    if (!UCS_PTR_IS_PTR(request))
+        on_connected(NULL, UCS_PTR_STATUS(request), endpoint);
+    return endpoint;
 }
 
-void tsr_ucx_leave(tsr_ucx_worker_t *worker)
+bool tsr_driver_progress(tsr_driver_worker_t *worker)
 {
-    pthread_mutex_unlock(&worker->lock);
-    tsr_ucx_note_use(worker);
+    return ucp_worker_progress(worker->handle) != 0;
 }
 
-/* Every PE has finished, so all that can still be in flight is a ping, or a packet whose arrival
- * UCX has yet to notice. Destroying a worker closes its endpoints. */
-void tsr_ucx_workers_destroy(void)
+int tsr_driver_descriptor(tsr_driver_worker_t *worker)
 {
-    const uint64_t deadline = tsr_now() + 200000000;
-    for (int i = 0; i < tsr_ucx.worker_count; i++)
-        while (tsr_ucx.workers[i]->in_flight > 0 && tsr_now() < deadline)
-            ucp_worker_progress(tsr_ucx.workers[i]->handle);
+    int fd = -1;
+    if (tsr_ucx.has_wakeup)
+        tsr_ucx_require(ucp_worker_get_efd(worker->handle, &fd), "wait for messages");
+    return fd;
+}
 
-    for (int i = tsr_ucx.worker_count - 1; i >= 0; i--) {
-        tsr_ucx_worker_t *const worker = tsr_ucx.workers[i];
-        for (tsr_ucx_link_t *link = worker->links; link; link = link->next)
-            tsr_ucx_keys_forget(link);
-        ucp_worker_destroy(worker->handle);
-        tsr_ucx_packets_stop(worker);
-        for (tsr_ucx_link_t *link = worker->links, *next; link; link = next) {
-            next = link->next;
-            free(link);
-        }
-        for (int pe = 0; worker->from && pe < tsr_ucx.job->npes; pe++)
-            free(worker->from[pe]);
-        free(worker->from);
-        free(worker->to);
-        pthread_mutex_destroy(&worker->lock);
-        free(worker);
-    }
+bool tsr_driver_arm(tsr_driver_worker_t *worker)
+{
+    const ucs_status_t status = ucp_worker_arm(worker->handle);
+    if (status != UCS_ERR_BUSY)
+        tsr_ucx_require(status, "wait for messages");
+    return status == UCS_OK;
 }

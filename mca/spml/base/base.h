@@ -17,7 +17,7 @@ enum {
 
 /* What a context has in flight. One that only ever touches mapped memory stays all zeros. */
 struct tsr_ctx {
-    atomic_uint dirty; /* peers and devices with work that no quiet has completed */
+    atomic_uint dirty; /* see completion.c */
     bool is_default;
     _Atomic(struct tsr_ctx_routes *) routes;
 };
@@ -62,12 +62,23 @@ void tsr_spml_put_strided(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source,
 void tsr_spml_get_strided(tsr_ctx_t *ctx, void *dest, tsr_symm_t source,
                           const tsr_strides_t *strides, int pe);
 
+/* A put, and then its signal. Returns false, having done only the put, if the caller is to fence
+ * and update the signal. */
+bool tsr_spml_put_signal(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes,
+                         const struct tsr_amo *signal, int pe, bool nbi);
+
+/* See `release` in tsr_spml_t. */
+void tsr_spml_release_memory(tsr_symm_t start, size_t bytes);
+
 /* Adds one to `answers`, with a release, when `pe` has handled the context's earlier messages and
  * their replies are in. The context's next quiet waits for that too. */
 void tsr_spml_flush_nbi(tsr_ctx_t *ctx, int pe, atomic_int *answers);
 
 void tsr_spml_fence_slow(tsr_ctx_t *ctx);
 void tsr_spml_quiet_slow(tsr_ctx_t *ctx);
+
+/* tsr_spml_quiet, for these PEs alone. */
+void tsr_spml_quiet_pes(tsr_ctx_t *ctx, const int *pes, size_t count);
 
 /* Quiets the context and frees what the transports hold for it. */
 void tsr_spml_release(tsr_ctx_t *ctx);

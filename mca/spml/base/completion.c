@@ -3,7 +3,10 @@
  * An operation marks its peer after it is sent, and a quiet clears a mark before it sends the
  * flush. If a sender still finds the old mark, the flush comes later: had the flush been first, the
  * transport's own ordering of the two sends would have shown the cleared mark. `dirty` counts a
- * mark until its flush is answered, so another thread's quiet cannot return early. */
+ * mark until its flush is answered, so another thread's quiet cannot return early.
+ *
+ * A device keeps its own account. Once a context has used one, a bit of `dirty` stays set, and every
+ * fence and quiet asks it. */
 #include "mca/spml/base/private.h"
 
 #include <stdlib.h>
@@ -19,11 +22,10 @@ tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx)
     pthread_mutex_lock(&making);
     routes = atomic_load_explicit(&ctx->routes, memory_order_relaxed);
     if (!routes) {
-        const size_t marks = (size_t)tsr_spml_base.job->npes + TSR_SPML_MAX;
         routes = tsr_calloc(1, sizeof *routes);
         pthread_mutex_init(&routes->lock, NULL);
         pthread_mutex_init(&routes->quiet_lock, NULL);
-        routes->marked = tsr_calloc(marks, sizeof *routes->marked);
+        routes->marked = tsr_calloc((size_t)tsr_spml_base.job->npes, sizeof *routes->marked);
         atomic_store_explicit(&ctx->routes, routes, memory_order_release);
     }
     pthread_mutex_unlock(&making);
@@ -78,7 +80,9 @@ static void mark(tsr_ctx_t *ctx, int index)
 
 void tsr_ctx_touch(tsr_ctx_t *ctx, int transport)
 {
-    mark(ctx, tsr_spml_base.job->npes + transport);
+    const unsigned bit = (unsigned)TSR_DIRTY_DEVICE << transport;
+    if (!(atomic_load_explicit(&ctx->dirty, memory_order_relaxed) & bit))
+        atomic_fetch_or(&ctx->dirty, bit);
 }
 
 void tsr_am_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
@@ -120,66 +124,111 @@ void tsr_spml_flush_nbi(tsr_ctx_t *ctx, int pe, atomic_int *answers)
     send_flush(ctx, pe, answers, true);
 }
 
-/* Completes the work behind some marks. */
-static void flush(tsr_ctx_t *ctx, const int *marks, int count)
+/* Which PEs a quiet is for: all if `list` is NULL. */
+typedef struct scope {
+    const int *list;
+    size_t count;
+} scope_t;
+
+static void quiet_devices(tsr_ctx_t *ctx, unsigned dirty, scope_t scope)
 {
-    const int npes = tsr_spml_base.job->npes;
-    atomic_int answers = 0;
-    int asked = 0;
-    for (int i = 0; i < count; i++)
-        if (marks[i] < npes) {
-            send_flush(ctx, marks[i], &answers, false);
-            asked++;
-        }
-    for (int i = 0; i < count; i++)
-        if (marks[i] >= npes)
-            tsr_spml_base.tables[marks[i] - npes]->quiet(tsr_ctx_transport(ctx, marks[i] - npes));
-    /* Pairs with on_flushed, which ran after the handlers of all earlier replies. */
-    for (tsr_wait_t wait = {0}; atomic_load_explicit(&answers, memory_order_acquire) < asked;)
+    for (unsigned used = dirty / TSR_DIRTY_DEVICE; used; used &= used - 1) {
+        const int transport = __builtin_ctz(used);
+        const tsr_spml_t *const table = tsr_spml_base.tables[transport];
+        if (scope.list && table->quiet_pes)
+            table->quiet_pes(tsr_ctx_transport(ctx, transport), scope.list, scope.count);
+        else
+            table->quiet(tsr_ctx_transport(ctx, transport));
+    }
+}
+
+/* Pairs with on_flushed, which ran after the handlers of all earlier replies. */
+static void await_answers(const atomic_int *answers, int asked)
+{
+    for (tsr_wait_t wait = {0}; atomic_load_explicit(answers, memory_order_acquire) < asked;)
         tsr_wait_step(&wait);
 }
 
 void tsr_am_request(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
 {
     tsr_am_send(ctx, pe, message);
-    /* A later store to a mapped peer would overtake the message, and no fence could stop it. */
-    if (tsr_spml_base.segments[TSR_SEGMENT_HEAP].mapped[pe])
-        flush(ctx, &pe, 1);
-    else
+    if (TSR_LIKELY(!tsr_spml_base.segments[TSR_SEGMENT_HEAP].mapped[pe])) {
         mark(ctx, pe);
+        return;
+    }
+    /* A later store to a mapped peer would overtake the message, and no fence could stop it. */
+    atomic_int answers = 0;
+    send_flush(ctx, pe, &answers, false);
+    await_answers(&answers, 1);
+}
+
+/* Moves the marks in scope from `listed` to `flushing`. */
+static void unmark(tsr_ctx_routes_t *routes, scope_t scope)
+{
+    tsr_marks_t *const listed = &routes->listed;
+    pthread_mutex_lock(&routes->lock);
+    if (!scope.list)
+        scope = (scope_t){listed->list, (size_t)listed->count};
+    for (size_t i = 0; i < scope.count; i++)
+        atomic_store_explicit(&routes->marked[scope.list[i]], false, memory_order_relaxed);
+    const int count = listed->count;
+    listed->count = routes->flushing.count = 0;
+    for (int i = 0; i < count; i++) {
+        const int pe = listed->list[i];
+        const bool stays = atomic_load_explicit(&routes->marked[pe], memory_order_relaxed);
+        append(stays ? listed : &routes->flushing, pe);
+    }
+    pthread_mutex_unlock(&routes->lock);
+}
+
+static void quiet(tsr_ctx_t *ctx, scope_t scope)
+{
+    /* Pairs with the release below. */
+    const unsigned dirty = atomic_load_explicit(&ctx->dirty, memory_order_acquire);
+    if (!(dirty & TSR_DIRTY_MARKS)) {
+        quiet_devices(ctx, dirty, scope);
+        return;
+    }
+    tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
+    const tsr_marks_t *const marks = &routes->flushing;
+    atomic_int answers = 0;
+    pthread_mutex_lock(&routes->quiet_lock);
+    unmark(routes, scope);
+    for (int i = 0; i < marks->count; i++)
+        send_flush(ctx, marks->list[i], &answers, false);
+    quiet_devices(ctx, dirty, scope);
+    await_answers(&answers, marks->count);
+    /* Pairs with the acquire in tsr_spml_quiet. */
+    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)marks->count, memory_order_release);
+    pthread_mutex_unlock(&routes->quiet_lock);
 }
 
 void tsr_spml_quiet_slow(tsr_ctx_t *ctx)
 {
-    tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
-    pthread_mutex_lock(&routes->quiet_lock);
-
-    pthread_mutex_lock(&routes->lock);
-    const tsr_marks_t marks = routes->listed;
-    routes->listed = routes->flushing;
-    routes->listed.count = 0;
-    routes->flushing = marks;
-    for (int i = 0; i < marks.count; i++)
-        atomic_store_explicit(&routes->marked[marks.list[i]], false, memory_order_relaxed);
-    pthread_mutex_unlock(&routes->lock);
-
-    flush(ctx, marks.list, marks.count);
-    /* Pairs with the acquire in tsr_spml_quiet. */
-    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)marks.count, memory_order_release);
-    pthread_mutex_unlock(&routes->quiet_lock);
+    quiet(ctx, (scope_t){NULL, 0});
 }
 
-/* Active messages keep their order, and a device orders its own work. If puts take one of those
- * routes and atomics the other, only completion orders them. */
+void tsr_spml_quiet_pes(tsr_ctx_t *ctx, const int *pes, size_t count)
+{
+    quiet(ctx, (scope_t){pes, count});
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+/* Active messages keep their order, and a device orders its own work. Between those two routes only
+ * completion makes an order, unless the transport has promised more. */
 void tsr_spml_fence_slow(tsr_ctx_t *ctx)
 {
+    const unsigned dirty = atomic_load_explicit(&ctx->dirty, memory_order_acquire);
+    const bool device_atomics = tsr_spml_base.device_atomics;
     for (int i = 0; i < tsr_spml_base.count; i++) {
         const tsr_spml_t *const table = tsr_spml_base.tables[i];
-        if (!table->fence)
+        if (!table->fence || (!table->put && !device_atomics))
             continue;
-        if ((table->put != NULL) != tsr_spml_base.device_atomics)
+        if (dirty & TSR_DIRTY_MARKS || !(table->signal || (table->put && device_atomics))) {
             tsr_spml_quiet_slow(ctx);
-        else if (table->put)
+            return;
+        }
+        if (dirty & (unsigned)TSR_DIRTY_DEVICE << i)
             table->fence(tsr_ctx_transport(ctx, i));
     }
 }
@@ -188,6 +237,7 @@ void tsr_spml_release(tsr_ctx_t *ctx)
 {
     tsr_spml_quiet(ctx);
     tsr_ctx_routes_t *const routes = atomic_exchange(&ctx->routes, NULL);
+    ctx->dirty = 0;
     if (!routes)
         return;
     /* Only a peer that answered the flush out of turn still owes a get. Pairs with on_got. */

@@ -22,8 +22,7 @@ typedef struct tsr_marks {
     int capacity;
 } tsr_marks_t;
 
-/* A mark stands for unfinished work: one for each PE's active messages, then one for each
- * transport's device. */
+/* A mark stands for a PE's unfinished active messages. */
 typedef struct tsr_ctx_routes {
     pthread_mutex_t lock; /* guards the list, and the making of transports */
     _Atomic(void *) transports[TSR_SPML_MAX];
@@ -37,6 +36,12 @@ typedef struct tsr_ctx_routes {
 } tsr_ctx_routes_t;
 
 tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx);
+
+/* The parts of `dirty` in a context. */
+enum {
+    TSR_DIRTY_DEVICE = 1 << 27, /* shifted by a transport's number */
+    TSR_DIRTY_MARKS = TSR_DIRTY_DEVICE - 1
+};
 
 void tsr_spml_register_completion(void);
 void tsr_spml_register_transfers(void);

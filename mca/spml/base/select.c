@@ -125,6 +125,13 @@ void tsr_spml_rest(void)
             tsr_spml_base.tables[i]->rest();
 }
 
+void tsr_spml_release_memory(tsr_symm_t start, size_t bytes)
+{
+    for (int i = 0; i < tsr_spml_base.count; i++)
+        if (tsr_spml_base.tables[i]->release)
+            tsr_spml_base.tables[i]->release(start, bytes);
+}
+
 void tsr_spml_serve(void)
 {
     for (int i = 0; i < tsr_spml_base.count; i++)

@@ -5,6 +5,9 @@
 enum {
     PACK_BYTES = TSR_AM_PAYLOAD_MIN,
     PACK_BELOW = 2048,     /* a larger block is worth a message of its own */
+    DEVICE_PACK_BLOCK = 256, /* a device spends as long on an operation as a copy of this takes */
+    DEVICE_PACK_COUNT = 8,   /* fewer blocks are not worth the target processor's time */
+    SIGNAL_BY_MESSAGE = 4096, /* bytes whose copy costs less than a round trip */
     GET_WINDOW = 4u << 20, /* bounds the replies that a context can have queued at its peers */
 };
 
@@ -123,6 +126,18 @@ static bool by_device(tsr_symm_t place, int pe)
     return tsr_spml_of(pe)->put && !tsr_spml_base.segments[tsr_symm_segment(place)].read_only;
 }
 
+static bool packs(tsr_symm_t place, const tsr_strides_t *strides, int pe)
+{
+    if (by_device(place, pe))
+        return strides->block <= DEVICE_PACK_BLOCK && strides->count >= DEVICE_PACK_COUNT;
+    return strides->block < PACK_BELOW;
+}
+
+static void put_by_message(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe)
+{
+    tsr_am_request(ctx, pe, &(tsr_am_t){TSR_AM_PUT, true, &dest, sizeof dest, source, bytes});
+}
+
 void tsr_spml_put(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe,
                   bool nbi)
 {
@@ -133,23 +148,38 @@ void tsr_spml_put(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t by
         tsr_ctx_touch(ctx, transport);
         return;
     }
-    for (size_t done = 0; done < bytes; done += spml->max_payload) {
-        const tsr_symm_t place = dest + done;
-        const tsr_am_t message = {TSR_AM_PUT,
-                                  true,
-                                  &place,
-                                  sizeof place,
-                                  (const char *)source + done,
-                                  tsr_min(bytes - done, spml->max_payload)};
-        tsr_am_request(ctx, pe, &message);
+    for (size_t done = 0; done < bytes; done += spml->max_payload)
+        put_by_message(ctx, dest + done, (const char *)source + done,
+                       tsr_min(bytes - done, spml->max_payload), pe);
+}
+
+/* The signal also follows the context's earlier puts to that PE, as programs may have come to rely
+ * on. A signal that goes by message does so behind a short payload, in one packet. */
+bool tsr_spml_put_signal(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes,
+                         const struct tsr_amo *signal, int pe, bool nbi)
+{
+    const tsr_spml_t *const spml = tsr_spml_of(pe);
+    const bool by_processor = !tsr_spml_base.device_atomics;
+    const bool follows = spml->put && spml->signal &&
+                         (by_processor || !(ctx->dirty & TSR_DIRTY_MARKS));
+    if (follows && by_processor && bytes <= SIGNAL_BY_MESSAGE) {
+        const tsr_am_t payload = {TSR_AM_PUT, true, &dest, sizeof dest, source, bytes};
+        tsr_am_send(ctx, pe, &payload);
+    } else {
+        tsr_spml_put(ctx, dest, source, bytes, pe, nbi);
     }
+    if (!follows)
+        return false;
+    const int transport = tsr_spml_base.owner[pe];
+    tsr_ctx_touch(ctx, transport);
+    return spml->signal(tsr_ctx_transport(ctx, transport), signal, by_processor, pe, nbi);
 }
 
 void tsr_spml_put_strided(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source,
                           const tsr_strides_t *strides, int pe)
 {
     const size_t block = strides->block;
-    const bool packing = !by_device(dest, pe) && block < PACK_BELOW;
+    const bool packing = packs(dest, strides, pe);
     const size_t step = packing ? PACK_BYTES / block : 1;
     for (size_t i = 0; i < strides->count; i += step) {
         const put_t put = {dest + i * (size_t)strides->dest_stride, block,
@@ -226,12 +256,12 @@ void tsr_spml_get(tsr_ctx_t *ctx, void *dest, tsr_symm_t source, size_t bytes, i
 void tsr_spml_get_strided(tsr_ctx_t *ctx, void *dest, tsr_symm_t source,
                           const tsr_strides_t *strides, int pe)
 {
-    if (!by_device(source, pe)) {
+    if (!by_device(source, pe) || packs(source, strides, pe)) {
         get_by_messages(ctx, dest, source, strides, pe, false);
         return;
     }
     for (size_t i = 0; i < strides->count; i++)
         tsr_spml_get(ctx, (char *)dest + (ptrdiff_t)i * strides->dest_stride,
                      source + i * (size_t)strides->source_stride, strides->block, pe, true);
-    tsr_spml_quiet(ctx);
+    tsr_spml_quiet_pes(ctx, &pe, 1);
 }

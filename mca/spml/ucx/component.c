@@ -2,18 +2,13 @@
 #include "../../common/ucx/interface.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PACKET_MAX = 16 << 20
-};
-
-static tsr_ucx_settings_t settings;
-static const tsr_ucx_interface_t *library;
+static tsr_net_settings_t settings;
+static const tsr_net_engine_t *library;
 
 static const tsr_param_t params[] = {
     {.name = "rma",
@@ -30,7 +25,7 @@ static const tsr_param_t params[] = {
      .initial = "17",
      .help = "UCX workers in a threaded PE, the default context's included; further contexts share",
      .min = 1,
-     .max = TSR_UCX_WORKERS_MAX,
+     .max = TSR_NET_WORKERS_MAX,
      .job_wide = true},
     {.name = "timeout",
      .type = TSR_PARAM_INT,
@@ -56,16 +51,8 @@ static bool reach(int pe)
 
 static tsr_spml_t table = {.reach = reach};
 
-static bool node_has_rdma_device(void)
-{
-    glob_t devices;
-    const bool found = glob("/sys/class/infiniband/*", 0, NULL, &devices) == 0;
-    globfree(&devices);
-    return found;
-}
-
 /* As it is loaded, UCX takes over signals and patches the C library, unless its variables say
- * otherwise. Only an RDMA device's registration cache needs the patches. */
+ * otherwise. Only its registration cache needs the patches, and the engine does without that. */
 static void *load_quietly(const char *path)
 {
     const struct {
@@ -75,7 +62,7 @@ static void *load_quietly(const char *path)
     } defaults[] = {
         {"UCX_ERROR_SIGNALS", "", !getenv("UCX_ERROR_SIGNALS") && !getenv("UCX_HANDLE_ERRORS")},
         {"UCX_DEBUG_SIGNO", "0", !getenv("UCX_DEBUG_SIGNO")},
-        {"UCX_MEM_EVENTS", "no", !getenv("UCX_MEM_EVENTS") && !node_has_rdma_device()},
+        {"UCX_MEM_EVENTS", "no", !getenv("UCX_MEM_EVENTS")},
     };
     const size_t count = sizeof defaults / sizeof *defaults;
     for (size_t i = 0; i < count; i++)
@@ -99,7 +86,7 @@ static const char *load_and_start(void)
                  (int)(strrchr(self.dli_fname, '/') - self.dli_fname), self.dli_fname,
                  TSR_UCX_LIBRARY);
         void *const handle = load_quietly(path);
-        library = handle ? dlsym(handle, TSR_UCX_SYMBOL) : NULL;
+        library = handle ? dlsym(handle, TSR_NET_ENGINE) : NULL;
     }
     if (!library) {
         snprintf(reason, sizeof reason, "UCX cannot be loaded: %s", dlerror());
@@ -110,10 +97,6 @@ static const char *load_and_start(void)
 
 static const char *open_component(void)
 {
-    if (settings.packet_size < TSR_AM_PAYLOAD_MIN || settings.packet_size > PACKET_MAX)
-        tsr_fatal("spml_ucx_packet_size", "%zu is out of range.\nUse 16k to 16m.",
-                  settings.packet_size);
-    settings.packet_size = tsr_round_up(settings.packet_size, TSR_CACHE_LINE);
     const sigset_t mask = tsr_ucx_block_signals();
     const char *const obstacle = load_and_start();
     pthread_sigmask(SIG_SETMASK, &mask, NULL);

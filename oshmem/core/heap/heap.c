@@ -2,7 +2,7 @@
 
 #include "mca/memheap/base/base.h"
 #include "opal/process/huge.h"
-#include "opal/process/mapping.h"
+#include "opal/process/pinned.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/rma/context.h"
@@ -98,6 +98,12 @@ static void *take(size_t size, size_t alignment)
     return use(offset, size);
 }
 
+/* Every PE does this for the same bytes, at a point where none uses them. */
+static void release(const char *block, size_t size)
+{
+    tsr_spml_release_memory(tsr_symm_make(TSR_SEGMENT_HEAP, (size_t)(block - heap->base)), size);
+}
+
 /* Returns whether the block is now zeros. */
 static bool punch(char *block, size_t size)
 {
@@ -106,9 +112,10 @@ static bool punch(char *block, size_t size)
     const size_t page = (size_t)getpagesize();
     const size_t head = tsr_round_up((uintptr_t)block, page) - (uintptr_t)block;
     const size_t tail = (size - head) % page;
+    release(block, size);
     memset(block, 0, head);
     memset(block + size - tail, 0, tail);
-    const bool punched = tsr_file_punch(block + head, size - head - tail);
+    const bool punched = tsr_pages_discard(block + head, size - head - tail);
     tsr_huge_emptied(pages, block, size);
     return punched;
 }
@@ -122,6 +129,8 @@ static void give_back(char *block, size_t size)
 /* A large block goes back to the system as it is copied, so that it is not in memory twice. */
 static void move(char *dest, char *block, size_t size)
 {
+    if (size >= SPARSE_FROM)
+        release(block, size);
     for (; size >= 2 * (size_t)SPARSE_FROM; size -= SPARSE_FROM) {
         const size_t at = size - SPARSE_FROM;
         memcpy(dest + at, block + at, SPARSE_FROM);

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -154,12 +155,14 @@ void tsr_segments_destroy(void)
     programs = NULL;
 }
 
+/* It goes past the C library: UCX's hook there takes a lock that another thread may have held at the
+ * fork. */
 void tsr_segments_make_private(void)
 {
     const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
-    if (mmap(heap->base, heap_reserved, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, heap->fd, (off_t)heap->offset) != MAP_FAILED)
-        madvise(heap->base, heap_reserved, MADV_DONTDUMP);
+    if (syscall(SYS_mmap, heap->base, heap_reserved, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, heap->fd, heap->offset) != -1)
+        syscall(SYS_madvise, heap->base, heap_reserved, MADV_DONTDUMP);
 }
 
 uint64_t tsr_executable_id(void)

@@ -1,6 +1,6 @@
 #include "oshmem/core/memory/work.h"
 
-#include "opal/process/mapping.h"
+#include "opal/process/pinned.h"
 #include "oshmem/core/state/state.h"
 
 #include <stdlib.h>
@@ -49,7 +49,7 @@ void tsr_work_free(void *memory, size_t bytes)
     if (!memory)
         return;
     const size_t size = tsr_round_up(tsr_max(bytes, 1), page);
-    if (!tsr_file_punch(memory, size))
+    if (!tsr_pages_discard(memory, size))
         memset(memory, 0, size);
     pthread_mutex_lock(&lock);
     memset(taken + (size_t)((char *)memory - tsr_state.segments[TSR_SEGMENT_WORK].base) / page, 0,

@@ -56,14 +56,19 @@ uint64_t tsr_amo_slow(const char *routine, shmem_ctx_t ctx, const void *target, 
     return tsr_amo_run(word.routes, &amo, word.pe, form, result);
 }
 
-void tsr_api_signal(const char *routine, shmem_ctx_t ctx, uint64_t *address, uint64_t signal,
-                    int signal_op, int pe)
+tsr_amo_op_t tsr_check_signal_op(const char *routine, int signal_op)
 {
     if (signal_op != SHMEM_SIGNAL_SET && signal_op != SHMEM_SIGNAL_ADD)
         tsr_fatal(routine,
                   "%d is not a signal operator.\nUse SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD.",
                   signal_op);
-    const tsr_amo_op_t op = signal_op == SHMEM_SIGNAL_SET ? TSR_AMO_SET : TSR_AMO_ADD;
+    return signal_op == SHMEM_SIGNAL_SET ? TSR_AMO_SET : TSR_AMO_ADD;
+}
+
+void tsr_api_signal(const char *routine, shmem_ctx_t ctx, uint64_t *address, uint64_t signal,
+                    int signal_op, int pe)
+{
+    const tsr_amo_op_t op = tsr_check_signal_op(routine, signal_op);
     const int world_pe = tsr_context_pe(ctx, pe);
     char *peer;
     if (TSR_LIKELY((uintptr_t)address % sizeof signal == 0 &&

@@ -64,7 +64,8 @@ TSR_INLINE void *tsr_api_amo(const char *routine, shmem_ctx_t ctx, const void *t
     return result;
 }
 
-/* `signal_op` is SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD. */
+/* `signal_op` must be SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD. */
+tsr_amo_op_t tsr_check_signal_op(const char *routine, int signal_op);
 void tsr_api_signal(const char *routine, shmem_ctx_t ctx, uint64_t *address, uint64_t signal,
                     int signal_op, int pe);
 

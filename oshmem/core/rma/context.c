@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+enum {
+    QUIET_BATCH = 256 /* PEs whose flushes are under way together */
+};
+
 tsr_context_t tsr_default_context;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -135,7 +139,11 @@ void tsr_api_pe_quiet(const char *routine, shmem_ctx_t ctx, const int *pes, size
     if (count == 0 || ctx == SHMEM_CTX_INVALID)
         return;
     tsr_check_buffer(routine, "target_pes", pes);
-    for (size_t i = 0; i < count; i++)
-        tsr_check_pe(routine, ctx, pes[i]);
-    tsr_spml_quiet(&tsr_context(ctx)->routes);
+    for (size_t done = 0; done < count; done += QUIET_BATCH) {
+        int world_pes[QUIET_BATCH];
+        const size_t batch = tsr_min(count - done, QUIET_BATCH);
+        for (size_t i = 0; i < batch; i++)
+            world_pes[i] = tsr_check_pe(routine, ctx, pes[done + i]);
+        tsr_spml_quiet_pes(&tsr_context(ctx)->routes, world_pes, batch);
+    }
 }

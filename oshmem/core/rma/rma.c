@@ -168,11 +168,38 @@ void tsr_api_ibget(const char *routine, shmem_ctx_t ctx, void *dest, const void 
     tsr_got();
 }
 
+/* Returns whether it has sent the signal too. */
+static bool put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
+                            size_t bytes, uint64_t *signal_address, uint64_t signal, int signal_op,
+                            int pe, bool nbi)
+{
+    const tsr_target_t target = tsr_check_target(routine, ctx, "dest", dest, bytes, pe, TSR_WRITE);
+    tsr_check_buffer(routine, "source", source);
+    const tsr_amo_op_t op = tsr_check_signal_op(routine, signal_op);
+    const tsr_target_t word =
+        tsr_check_word(routine, ctx, "sig_addr", signal_address, sizeof signal, pe, TSR_WRITE);
+    const tsr_amo_t amo = {op, sizeof signal, word.place, signal, 0, true};
+    if (!target.mapped && !word.mapped)
+        return tsr_spml_put_signal(target.routes, target.place, source, bytes, &amo, target.pe, nbi);
+    put(&target, source, bytes, nbi);
+    return false;
+}
+
 void tsr_api_put_signal(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
                         size_t count, size_t width, uint64_t *signal_address, uint64_t signal,
                         int signal_op, int pe, bool nbi)
 {
-    tsr_api_put(routine, ctx, dest, source, count, width, pe, nbi);
-    tsr_api_fence(routine, ctx);
+    const size_t bytes = tsr_bytes(count, width);
+    char *peer;
+    if (tsr_rma_mapped(ctx, dest, bytes, pe, &peer) && TSR_LIKELY(source)) {
+        /* Nothing to a mapped peer is ever in flight, so this is all that a fence would do for it. */
+        tsr_copy(peer, source, bytes);
+        atomic_thread_fence(memory_order_release);
+    } else if (bytes && put_signal_slow(routine, ctx, dest, source, bytes, signal_address, signal,
+                                        signal_op, pe, nbi)) {
+        return;
+    } else {
+        tsr_api_fence(routine, ctx);
+    }
     tsr_api_signal(routine, ctx, signal_address, signal, signal_op, pe);
 }
