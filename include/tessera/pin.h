@@ -1,7 +1,8 @@
 /* Tessera SDK: symmetric memory that a device has registered.
  *
  * A device keeps using the pages that it found, whatever is mapped there later. So the library
- * neither discards nor replaces a page while a transport has it pinned. Any thread may call these. */
+ * neither discards nor replaces a page while a transport has it pinned. Any thread may call these.
+ */
 #ifndef TESSERA_PIN_H
 #define TESSERA_PIN_H
 

@@ -111,7 +111,8 @@ static void collapse(tsr_huge_area_t *area, size_t first, size_t end)
     const int error = tsr_pages_collapse(area->base + first * CHUNK, (end - first) * CHUNK);
     if (!error)
         return;
-    /* EAGAIN is a page that is pinned, or in use just then. The rest is a lack of memory or of support. */
+    /* EAGAIN is a page that is pinned, or in use just then. The rest is a lack of memory or of
+     * support. */
     if (error != EAGAIN && ++refusals == REFUSALS_MAX)
         stopping = true;
     for (size_t chunk = first; chunk < end; chunk++)

@@ -112,8 +112,8 @@ static void after_fork_in_child(void)
     for (int i = 0; i < program->count; i++) {
         const size_t size = sizes[i];
         if (size && (snapshot == MAP_FAILED ||
-                     syscall(SYS_mremap, snapshot + offsets[i], size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
-                            program->regions[i].base) == -1)) {
+                     syscall(SYS_mremap, snapshot + offsets[i], size, size,
+                             MREMAP_MAYMOVE | MREMAP_FIXED, program->regions[i].base) == -1)) {
             tsr_note("fork", "no room for the child's own copy of the program's static data.\n"
                              "Raise `ulimit -v`, or use --mca oshmem_remap_static 0.");
             _exit(127);

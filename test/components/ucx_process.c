@@ -142,7 +142,6 @@ static void use_contexts(void)
     }
 }
 
-/* Chunks end at 4, 8 and 16 MiB. */
 static void cross_chunks(void)
 {
     const size_t bytes = (size_t)9 * MIB;

@@ -1,5 +1,6 @@
 /* A lock that is biased to the one thread that keeps taking it. That thread enters and leaves with
- * plain loads and stores. Any other takes a mutex and revokes the bias, which costs it a system call.
+ * plain loads and stores. Any other takes a mutex and revokes the bias, which costs it a system
+ * call.
  *
  * The owner stores `inside` and loads `owner`; a revoker stores `owner` and loads `inside`. Each
  * needs a full fence in between, and the revoker's membarrier makes both, on every architecture.

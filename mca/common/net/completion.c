@@ -8,8 +8,9 @@
  *      a later put may pass data that is on its way from card to memory, and a third PE may read
  *      around it. Only a read through the same card has to push it in first;
  *   4. wait until the target's processor has applied the signals that went to it.
- * Work that other threads start meanwhile is the next round's, so it cannot prolong a quiet. Whoever
- * drives the worker moves a round on, so a signal can follow its data with nobody waiting. */
+ * Work that other threads start meanwhile is the next round's, so it cannot prolong a quiet.
+ * Whoever drives the worker moves a round on, so a signal can follow its data with nobody waiting.
+ */
 #include "private.h"
 
 #include <stdlib.h>

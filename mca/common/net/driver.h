@@ -52,7 +52,7 @@ extern tsr_driver_t tsr_driver;
 typedef enum tsr_net_status {
     TSR_NET_DONE,    /* complete already */
     TSR_NET_PENDING, /* tsr_net_complete follows, unless the endpoint fails */
-    TSR_NET_BUSY,    /* not started: try again after some progress, unless the endpoint has failed */
+    TSR_NET_BUSY, /* not started: try again after some progress, unless the endpoint has failed */
 } tsr_net_status_t;
 
 /* Returns NULL or why it cannot. Peers get no access to memory, by the device or by any emulation

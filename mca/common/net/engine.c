@@ -105,8 +105,8 @@ static const char *start(const tsr_net_settings_t *settings, tsr_spml_t *spml)
                          .fence = tsr_net_fence,
                          .quiet = tsr_net_quiet,
                          .quiet_pes = tsr_net_quiet_pes,
-.signal = tsr_net_signal,
-.release = tsr_net_release};
+                         .signal = tsr_net_signal,
+                         .release = tsr_net_release};
     tsr_net_liveness_start();
     running_in = getpid();
     return NULL;

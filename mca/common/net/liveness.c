@@ -2,8 +2,8 @@
  *
  * A PE that exits without finalizing says goodbye on every link, and stays until that is
  * acknowledged: all that it sent has then arrived, and nothing more is sent to it. Ending the job
- * is the launcher's business, which knows the first failure and its status. So a goodbye or a closed
- * connection is reported only if the job is still there some seconds later.
+ * is the launcher's business, which knows the first failure and its status. So a goodbye or a
+ * closed connection is reported only if the job is still there some seconds later.
  *
  * A cut link closes nothing, so a peer that has been silent for half of the time-out is pinged, and
  * its progress thread answers. Time is counted in ticks, so that a job which is suspended as a

@@ -76,11 +76,11 @@ typedef struct tsr_net_rounds {
     uint32_t packets; /* that must be acknowledged before it ends */
     uint64_t begun;
     uint64_t ended;
-    uint64_t wanted;         /* somebody waits for this one to end */
-    uint64_t for_all;        /* the one that covers all work so far */
-    uint64_t for_puts;       /* and all puts */
-    uint64_t for_signals;    /* and all signals that go by message or have yet to go */
-    unsigned unfinished[2];  /* operations, by the parity of their round */
+    uint64_t wanted;              /* somebody waits for this one to end */
+    uint64_t for_all;             /* the one that covers all work so far */
+    uint64_t for_puts;            /* and all puts */
+    uint64_t for_signals;         /* and all signals that go by message or have yet to go */
+    unsigned unfinished[2];       /* operations, by the parity of their round */
     tsr_net_operation_t *signals; /* that wait for their puts, oldest first */
     tsr_net_operation_t *last_signal;
 } tsr_net_rounds_t;

@@ -78,8 +78,9 @@ static void deliver(tsr_net_link_t *link, const char *records, size_t length, co
             tsr_net_refuse(link, "a payload of length", record.payload_bytes);
         dispatch(link,
                  &(tsr_am_t){record.handler, false, header, record.header_bytes,
-                             body_bytes ? body : header + record.header_bytes, record.payload_bytes},
- record.is_reply);
+                             body_bytes ? body : header + record.header_bytes,
+                             record.payload_bytes},
+                 record.is_reply);
         at += tsr_net_record_length(record.header_bytes, record.payload_bytes);
     }
     if (++link->handled - link->told >= TSR_NET_WINDOW / 2)

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    LEND_FROM = 96 * 1024, /* bytes whose copy costs more than waiting for the send */
+    LEND_FROM = 96 * 1024,            /* bytes whose copy costs more than waiting for the send */
     PACKETS_MAX = 2 * TSR_NET_WINDOW, /* of a worker, so one slow peer does not hold up the rest */
     HELD_MAX = 64,
     CACHE_MAX = 16,

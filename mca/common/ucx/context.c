@@ -8,9 +8,8 @@
 /* UCX keeps no order: it queues what a lane refuses, and may use several. Its weak fence covers
  * neither, and its strong one blocks inside the worker. It also registers memory for relaxed PCIe
  * ordering where that is faster. */
-tsr_driver_t tsr_driver = {.name = "ucx",
-                           .where = "spml/ucx",
-                           .advice = "check UCX_NET_DEVICES and UCX_TLS"};
+tsr_driver_t tsr_driver = {
+    .name = "ucx", .where = "spml/ucx", .advice = "check UCX_NET_DEVICES and UCX_TLS"};
 
 tsr_ucx_state_t tsr_ucx;
 

@@ -49,10 +49,11 @@ tsr_net_status_t tsr_driver_send(tsr_driver_endpoint_t *endpoint, const void *he
     ucp_request_param_t param;
     describe(&param, request, UCP_OP_ATTR_FIELD_FLAGS);
     param.flags = UCP_AM_SEND_FLAG_EAGER;
-    return status_of(endpoint, body_bytes ? ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID,
-                                                            head, head_bytes, body, body_bytes, &param)
-                                          : ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID,
-                                                            NULL, 0, head, head_bytes, &param));
+    return status_of(endpoint, body_bytes
+                                   ? ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID, head,
+                                                     head_bytes, body, body_bytes, &param)
+                                   : ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID, NULL, 0,
+                                                     head, head_bytes, &param));
 }
 
 tsr_net_status_t tsr_driver_put(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,

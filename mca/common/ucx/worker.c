@@ -118,8 +118,8 @@ tsr_driver_endpoint_t *tsr_driver_connect(tsr_driver_worker_t *worker, const voi
                                     .address = address,
                                     .err_handler = {on_error, endpoint}};
     const ucs_status_t status = ucp_ep_create(worker->handle, &params, &endpoint->handle);
-    const ucp_request_param_t param = {.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK |
-                                                       UCP_OP_ATTR_FIELD_USER_DATA,
+    const ucp_request_param_t param = {.op_attr_mask =
+                                           UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
                                        .cb.send = on_connected,
                                        .user_data = endpoint};
     if (status != UCS_OK) {

@@ -5,8 +5,8 @@
  * transport's own ordering of the two sends would have shown the cleared mark. `dirty` counts a
  * mark until its flush is answered, so another thread's quiet cannot return early.
  *
- * A device keeps its own account. Once a context has used one, a bit of `dirty` stays set, and every
- * fence and quiet asks it. */
+ * A device keeps its own account. Once a context has used one, a bit of `dirty` stays set, and
+ * every fence and quiet asks it. */
 #include "mca/spml/base/private.h"
 
 #include <stdlib.h>

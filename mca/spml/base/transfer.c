@@ -4,11 +4,11 @@
 
 enum {
     PACK_BYTES = TSR_AM_PAYLOAD_MIN,
-    PACK_BELOW = 2048,     /* a larger block is worth a message of its own */
-    DEVICE_PACK_BLOCK = 256, /* a device spends as long on an operation as a copy of this takes */
-    DEVICE_PACK_COUNT = 8,   /* fewer blocks are not worth the target processor's time */
+    PACK_BELOW = 2048,        /* a larger block is worth a message of its own */
+    DEVICE_PACK_BLOCK = 256,  /* a device spends as long on an operation as a copy of this takes */
+    DEVICE_PACK_COUNT = 8,    /* fewer blocks are not worth the target processor's time */
     SIGNAL_BY_MESSAGE = 4096, /* bytes whose copy costs less than a round trip */
-    GET_WINDOW = 4u << 20, /* bounds the replies that a context can have queued at its peers */
+    GET_WINDOW = 4u << 20,    /* bounds the replies that a context can have queued at its peers */
 };
 
 /* The payload is whole blocks. A contiguous put sends only `dest`. */
@@ -133,7 +133,8 @@ static bool packs(tsr_symm_t place, const tsr_strides_t *strides, int pe)
     return strides->block < PACK_BELOW;
 }
 
-static void put_by_message(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes, int pe)
+static void put_by_message(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, size_t bytes,
+                           int pe)
 {
     tsr_am_request(ctx, pe, &(tsr_am_t){TSR_AM_PUT, true, &dest, sizeof dest, source, bytes});
 }
@@ -160,8 +161,8 @@ bool tsr_spml_put_signal(tsr_ctx_t *ctx, tsr_symm_t dest, const void *source, si
 {
     const tsr_spml_t *const spml = tsr_spml_of(pe);
     const bool by_processor = !tsr_spml_base.device_atomics;
-    const bool follows = spml->put && spml->signal &&
-                         (by_processor || !(ctx->dirty & TSR_DIRTY_MARKS));
+    const bool follows =
+        spml->put && spml->signal && (by_processor || !(ctx->dirty & TSR_DIRTY_MARKS));
     if (follows && by_processor && bytes <= SIGNAL_BY_MESSAGE) {
         const tsr_am_t payload = {TSR_AM_PUT, true, &dest, sizeof dest, source, bytes};
         tsr_am_send(ctx, pe, &payload);

@@ -155,8 +155,8 @@ void tsr_segments_destroy(void)
     programs = NULL;
 }
 
-/* It goes past the C library: UCX's hook there takes a lock that another thread may have held at the
- * fork. */
+/* It goes past the C library: UCX's hook there takes a lock that another thread may have held at
+ * the fork. */
 void tsr_segments_make_private(void)
 {
     const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];

@@ -180,7 +180,8 @@ static bool put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, co
         tsr_check_word(routine, ctx, "sig_addr", signal_address, sizeof signal, pe, TSR_WRITE);
     const tsr_amo_t amo = {op, sizeof signal, word.place, signal, 0, true};
     if (!target.mapped && !word.mapped)
-        return tsr_spml_put_signal(target.routes, target.place, source, bytes, &amo, target.pe, nbi);
+        return tsr_spml_put_signal(target.routes, target.place, source, bytes, &amo, target.pe,
+                                   nbi);
     put(&target, source, bytes, nbi);
     return false;
 }
@@ -192,7 +193,8 @@ void tsr_api_put_signal(const char *routine, shmem_ctx_t ctx, void *dest, const 
     const size_t bytes = tsr_bytes(count, width);
     char *peer;
     if (tsr_rma_mapped(ctx, dest, bytes, pe, &peer) && TSR_LIKELY(source)) {
-        /* Nothing to a mapped peer is ever in flight, so this is all that a fence would do for it. */
+        /* Nothing to a mapped peer is ever in flight, so this is all that a fence would do for it.
+         */
         tsr_copy(peer, source, bytes);
         atomic_thread_fence(memory_order_release);
     } else if (bytes && put_signal_slow(routine, ctx, dest, source, bytes, signal_address, signal,
