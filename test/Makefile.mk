@@ -8,6 +8,7 @@ TEST_LOG_COMPILER = bash
 EXTRA_DIST += test
 
 stage: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES)
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(abs_builddir)/stage' >stage.log 2>&1 \
 	    || { cat stage.log; exit 1; }
 	@{ echo "SRC='$(abs_top_srcdir)'"; echo "PREFIX='$(abs_builddir)/stage$(prefix)'"; \

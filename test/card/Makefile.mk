@@ -8,5 +8,3 @@ test_card_mca_spml_card_la_LIBADD = mca/common/net/libnet.la libtessera.la
 test_card_mca_atomic_card_la_SOURCES = test/card/atomic.c
 test_card_mca_atomic_card_la_LDFLAGS = $(card_link_flags)
 test_card_mca_atomic_card_la_LIBADD = libtessera.la -ldl
-
-stage: $(check_LTLIBRARIES)

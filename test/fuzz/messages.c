@@ -595,9 +595,9 @@ bool tsr_chk_all_blocked(void)
     return true;
 }
 
-tsr_activity_t tsr_chk_survey(void)
+tsr_survey_t tsr_chk_survey(void)
 {
-    return (tsr_activity_t){.blocked = true, .looked = true};
+    return (tsr_survey_t){.blocked = true, .looked = true};
 }
 
 void tsr_chk_each_context(void (*visit)(tsr_context_record_t *, const tsr_call_t *),

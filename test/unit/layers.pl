@@ -66,6 +66,7 @@ for my $file (sort @files) {
     open my $symbols, '-|', 'nm', '-gP', @objects or die "layers.pl: cannot run nm: $!\n";
     while (<$symbols>) {
         my ($name, $kind) = /^((?:tsr|p?shmemx?)_\w+) (\w)/ or next;
+        next if $name =~ /^tsr_driver/ && $folder eq 'mca/common/net';    # its table of calls, driver.h
         if   ($kind eq 'U') { push @{ $wanted{$file} }, $name }
         else                { push @{ $owners{$name} }, $file }
     }

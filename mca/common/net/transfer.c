@@ -237,12 +237,11 @@ bool tsr_net_start_signal(tsr_net_operation_t *operation)
 }
 
 /* `result`, of the operation's width, is NULL if the earlier value is not wanted. The answer to a
- * blocking atomic does not prove that the new value is in memory, unless a flush would. */
+ * blocking atomic does not prove that the new value is in memory, so a quiet has work left. */
 static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, bool blocking)
 {
     tsr_net_worker_t *const worker = tsr_ctx_transport(ctx, tsr_net.transport);
-    const bool writes = amo->op != TSR_AMO_FETCH && !(blocking && tsr_driver.flush_is_visible);
-    const unsigned work = writes ? TSR_NET_ATOMICS : !blocking * TSR_NET_GETS;
+    const unsigned work = amo->op != TSR_AMO_FETCH ? TSR_NET_ATOMICS : !blocking * TSR_NET_GETS;
     size_t unfinished = 0;
     tsr_net_enter(worker);
     tsr_net_link_t *const link = tsr_net_link_to(worker, pe);

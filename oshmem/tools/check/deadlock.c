@@ -33,7 +33,7 @@ static _Atomic probe_t asked;
 /* PE 0's. The handler has the totals while answers are missing, and the monitor otherwise. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int missing;
-static tsr_activity_t total;
+static tsr_survey_t total;
 static tsr_party_t *parties;
 static size_t party_count;
 static bool round_open;
@@ -69,12 +69,12 @@ static void complete(tsr_context_record_t *context, const tsr_call_t *unused)
 
 static void answer(probe_t probe)
 {
-    const tsr_activity_t before = tsr_chk_survey();
+    const tsr_survey_t before = tsr_chk_survey();
     status_t status = {.blocked = before.blocked, .looked = before.looked, .calls = before.calls};
     if (status.blocked) {
         TSR_REAL(pshmemx_am_quiet)();
         tsr_chk_each_context(complete, NULL);
-        const tsr_activity_t after = tsr_chk_survey();
+        const tsr_survey_t after = tsr_chk_survey();
         status.blocked = after.blocked && after.calls == status.calls;
     }
     if (status.blocked && probe == DETAILED) {
@@ -184,7 +184,7 @@ static void begin_round(void)
 {
     const probe_t probe = quiet_rounds == QUIET_ROUNDS ? DETAILED : BRIEF;
     pthread_mutex_lock(&lock);
-    total = (tsr_activity_t){.blocked = true, .looked = true};
+    total = (tsr_survey_t){.blocked = true, .looked = true};
     party_count = 0;
     pthread_mutex_unlock(&lock);
     round_open = true;

@@ -87,11 +87,11 @@ void tsr_chk_monitor_wake(void);
 void tsr_chk_monitor_pause(void);
 
 /* threads.c */
-typedef struct tsr_activity {
+typedef struct tsr_survey {
     bool blocked;   /* every thread of the program is */
     bool looked;    /* and each has run, to look at its condition, since the last survey */
     uint64_t calls; /* ever begun */
-} tsr_activity_t;
+} tsr_survey_t;
 
 typedef struct tsr_blockage {
     const char *text; /* follows the routine's name */
@@ -109,7 +109,7 @@ bool tsr_chk_in_handler(void);
 void tsr_chk_threads_before_start(void);
 void tsr_chk_threads_after_start(void);
 bool tsr_chk_all_blocked(void);
-tsr_activity_t tsr_chk_survey(void);
+tsr_survey_t tsr_chk_survey(void);
 size_t tsr_chk_list_blocked(tsr_party_t *parties, size_t room);
 
 /* registry.c: the live objects of one kind by address, and the last few that have ended. */

@@ -237,9 +237,9 @@ static bool has_looked(thread_t *thread)
     return thread->run_time != before || thread->unmatched;
 }
 
-tsr_activity_t tsr_chk_survey(void)
+tsr_survey_t tsr_chk_survey(void)
 {
-    tsr_activity_t activity = {.looked = true};
+    tsr_survey_t activity = {.looked = true};
     for (thread_t *thread = threads; thread; thread = thread->next) {
         activity.calls += thread->calls;
         if (thread->blocked) {
