@@ -17,7 +17,9 @@ enum {
     BYTES = 512 * MIB,
     FILLED = 40 * MIB,
     WORDS = FILLED / sizeof(long),
-    COLLAPSE = 25
+    COLLAPSE = 25,
+    CHUNK = 2 * MIB,
+    AHEAD = 32 * MIB /* the most that docs/architecture.md allows beyond a filled run */
 };
 
 static long global_words[BYTES / sizeof(long)];
@@ -69,6 +71,14 @@ static size_t resident_bytes(char *start, size_t bytes)
     return total;
 }
 
+/* Of an array, after the `unit` in which its filled part ends and `slack` more bytes. */
+static size_t resident_beyond(long *words, size_t unit, size_t slack)
+{
+    char *const end = (char *)words + FILLED;
+    const size_t gap = -(uintptr_t)end % unit + slack;
+    return resident_bytes(end + gap, BYTES - FILLED - gap);
+}
+
 static void verify(const long *words, long base)
 {
     for (long i = 0; i < (long)WORDS; i++)
@@ -92,8 +102,10 @@ static void exercise(long *words, const char *mode, long base)
     while (strcmp(mode, "huge") == 0 && huge_bytes(peer) < (peer == words ? FILLED / 4 : 1));
     if (strcmp(mode, "small") == 0)
         CHECK(huge_bytes(peer) == 0);
-    if (*mode && shmem_my_pe() == 0)
-        CHECK(resident_bytes((char *)words, BYTES) <= FILLED + 38 * MIB);
+    if (strcmp(mode, "small") == 0 && shmem_my_pe() == 0)
+        CHECK_EQ(resident_beyond(words, (size_t)getpagesize(), 0), 0);
+    if (strcmp(mode, "huge") == 0 && shmem_my_pe() == 0)
+        CHECK_EQ(resident_beyond(words, CHUNK, AHEAD), 0);
     shmem_barrier_all();
 }
 
