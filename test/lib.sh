@@ -6,9 +6,11 @@
 #   fails NAME STATUS REGEX COMMAND...   it exits with STATUS and its output matches
 #   skip NAME REASON
 #   skip_rest NAME REASON          the same, and the script ends
+#   long                           whether TEST_LONG=1 asks for whole matrices and long runs
 #
 # A COMMAND is a program or a shell function. It is ended, with its process group, after $LIMIT
-# seconds. Its output stays in $OUT. The script runs in an empty folder of its own.
+# seconds. Its output stays in $OUT. The script runs in an empty folder of its own,
+# beside other scripts.
 # In a build without UCX, a COMMAND whose options ask for it is skipped.
 #
 # A script passes only if it reaches its last line or skip_rest, so `exit` is always a failure.
@@ -37,6 +39,7 @@ cd "$WORK" || exit 1
 
 # The user's own settings must not reach the jobs, and UCX must stay off real interfaces.
 unset $(compgen -e | grep -E '^(TESSERA_|OMPI_|SHMEM_|SMA_|OSHMEM_|SLURM_|PMIX_|UCX_)')
+unset MAKEFLAGS MFLAGS MAKELEVEL
 export HOME=$WORK UCX_TLS=tcp,self UCX_NET_DEVICES=lo
 export SRC BUILD PREFIX WORK OUT TEST_CFLAGS
 
@@ -46,6 +49,9 @@ tap_end() {
     [[ $(trap -p EXIT) = *tap_count* ]] && report 1 'take echo "1..$tap_count" out of the trap'
     [ $tap_count != 0 ] || report 1 "the script checks something"
     echo "1..$tap_count"
+    awk -v wall=$SECONDS -v tick="$(getconf CLK_TCK)" '
+        { printf "# took %d s, and %d s of processor time\n", wall, ($14 + $15 + $16 + $17) / tick }
+    ' /proc/$$/stat
     exit $((tap_failed != 0))
 }
 
@@ -69,6 +75,10 @@ skip() {
 skip_rest() {
     skip "$@"
     tap_end
+}
+
+long() {
+    [ "${TEST_LONG:-}" = 1 ]
 }
 
 limited() {

@@ -1,16 +1,26 @@
 #!/usr/bin/env bash
 # Usage: test/tally.sh BUILD [MAKE-ARGUMENTS...]
-# Runs `make check` in BUILD. Prints each failure and skip as it comes and a line for each script,
-# and ends with "N passed, N failed, N skipped".
+# Runs `make check` in BUILD, TEST_JOBS scripts at a time. As each ends, prints what it took and its
+# failures and skips. The last line is "N passed, N failed, N skipped".
 set -u
 cd "$1" || exit 1
 shift
 
-{ make check AM_COLOR_TESTS=no "$@" 2>&1; echo "make ended with $?"; } | tee check.log | perl -ne '
+# Jobs bind their PEs to the first cores, so a large machine gains little from more.
+jobs=${TEST_JOBS:-$(($(nproc) < 4 ? $(nproc) : 4))}
+
+{
+    make -j"$jobs" --output-sync=target check AM_COLOR_TESTS=no "$@" 2>&1
+    echo "make ended with $?"
+} | tee check.log | perl -ne '
+    sub took {
+        open my $log, "<", $_[0] =~ s/\.test$/.log/r or return "";
+        return (map { /^# (took \d+ s.*)/ } <$log>)[-1] // "";
+    }
     BEGIN { $| = 1 }
     if (my ($result, $script) = /^(PASS|FAIL|SKIP|XFAIL|XPASS|ERROR): (\S+\.test)/) {
         next if $in_summary;
-        print "$script\n" unless $seen{$script}++;
+        printf "%-40s %s\n", $script, took($script) unless $seen{$script}++;
         print "    $_" unless $result eq "PASS";
         my $kind = $result eq "PASS" ? "passed" : $result =~ /SKIP|XFAIL/ ? "skipped" : "failed";
         $count{$kind}++;
