@@ -2,6 +2,7 @@
  * lock. If that hangs or faults, it is cut short and the first signal still ends the process. */
 #include "opal/process/crash.h"
 
+#include "opal/process/area.h"
 #include "opal/process/stacks.h"
 #include "opal/process/symbols.h"
 
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <tessera/base.h>
 #include <unistd.h>
 
@@ -28,6 +30,9 @@ static const struct {
              {SIGFPE, "SIGFPE, arithmetic error"},
              {SIGILL, "SIGILL, illegal instruction"},
              {SIGABRT, "SIGABRT, aborted"}};
+
+/* These dump core too, and need no report. */
+static const int dumping[] = {SIGQUIT, SIGTRAP, SIGSYS, SIGXCPU, SIGXFSZ};
 
 static bool catching;
 static pid_t owner;
@@ -47,6 +52,7 @@ static void set_handler(int number, void (*handler)(int))
 static void die_of(int number)
 {
     set_handler(number, SIG_DFL);
+    tsr_areas_omit_holes();
     raise(number);
 }
 
@@ -123,16 +129,24 @@ static void on_crash(int number, siginfo_t *info, void *context)
         pause();
 }
 
+static void catch_if_default(int number, const struct sigaction *action)
+{
+    struct sigaction before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+        sigaction(number, action, NULL);
+}
+
 void tsr_crash_catch(void)
 {
     struct sigaction action = {.sa_sigaction = on_crash,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     sigaddset(&action.sa_mask, SIGPIPE);
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-        struct sigaction before;
-        if (sigaction(fatal[i].number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(fatal[i].number, &action, NULL);
-    }
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+        catch_if_default(fatal[i].number, &action);
+    struct rlimit core;
+    if (getrlimit(RLIMIT_CORE, &core) == 0 && core.rlim_cur > 0)
+        for (size_t i = 0; i < sizeof dumping / sizeof *dumping; i++)
+            catch_if_default(dumping[i], &(struct sigaction){.sa_handler = die_of});
     catching = true;
     tsr_crash_adopt();
 }

@@ -1,4 +1,4 @@
-/* The running executable's memory, from its program headers. */
+/* The running executable's memory, and that of some of its libraries, from the program headers. */
 #ifndef OPAL_PROCESS_ELF_H
 #define OPAL_PROCESS_ELF_H
 
@@ -15,6 +15,8 @@ typedef struct tsr_region {
     char *base; /* on a page boundary */
     size_t size;
     size_t loaded; /* how much of it came from the file; the rest began as zeros */
+    bool in_library;
+    bool starts_later; /* its library needs ours, so runs no code until our constructor has */
 } tsr_region_t;
 
 enum {
@@ -24,10 +26,14 @@ enum {
 typedef struct tsr_executable {
     uint64_t id; /* a hash of the layout and the build id */
     int count;
-    tsr_region_t regions[TSR_REGIONS_MAX]; /* the largest writable one first */
+    tsr_region_t regions[TSR_REGIONS_MAX]; /* the executable's largest writable one first */
 } tsr_executable_t;
 
 const tsr_executable_t *tsr_executable(void);
+
+/* Makes the libraries of a list, with commas, the ones that tsr_executable() includes. If `final`,
+ * each must be loaded, and stays so. Errors are given in the name of `parameter`. */
+void tsr_executable_include(const char *parameter, const char *libraries, bool final);
 
 /* Whether the executable needs, directly or not, the library that holds `address`. It does not if
  * that was preloaded, or opened with dlopen. */

@@ -54,6 +54,16 @@ bool tsr_file_read(int fd, void *data, size_t bytes, size_t offset)
     return transfer(SYS_pread64, fd, data, bytes, offset);
 }
 
+__attribute__((no_sanitize_address)) void tsr_copy_unchecked(char *dest, const char *source,
+                                                             size_t size)
+{
+    for (size_t i = 0; i < size / sizeof(uint64_t); i++) {
+        const uint64_t word = ((const volatile uint64_t *)source)[i];
+        if (word)
+            ((uint64_t *)dest)[i] = word;
+    }
+}
+
 static char *reserve(size_t size)
 {
     void *const area =

@@ -8,13 +8,18 @@
 /* The largest file that this process may make. */
 size_t tsr_file_limit(void);
 
-/* A sparse file with no name, or -1 and errno. */
+/* A sparse file in no folder, or -1 and errno. Its name begins with the prefix. */
+#define TSR_FILE_PREFIX "tessera-"
 int tsr_file_create(const char *name, size_t size);
 
 /* Copy between memory and such a file. The kernel does it, so a sanitizer does not object to the
  * red zones between a program's variables. False and errno on failure. */
 bool tsr_file_write(int fd, const void *data, size_t bytes, size_t offset);
 bool tsr_file_read(int fd, void *data, size_t bytes, size_t offset);
+
+/* Likewise unseen by a sanitizer: copies whole pages to memory that holds zeros, and touches it
+ * only where the source does not. */
+void tsr_copy_unchecked(char *dest, const char *source, size_t size);
 
 /* fstat, but false unless `fd` is still the file that gave `earlier`: a program may close
  * descriptors that it does not know, and the number may be used again. */

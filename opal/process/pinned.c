@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,23 +21,24 @@ typedef struct pin {
 
 /* Held across the system calls, so that nothing is registered between the look and the change. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sigset_t holders_signals;
 static pin_t *pins; /* by address */
 
 void tsr_pin(const void *base, size_t bytes)
 {
     pin_t *const pin = tsr_malloc(sizeof *pin);
-    pthread_mutex_lock(&lock);
+    tsr_pages_hold();
     pin_t **at = &pins;
     while (*at && (*at)->base < (uintptr_t)base)
         at = &(*at)->next;
     *pin = (pin_t){*at, (uintptr_t)base, bytes};
     *at = pin;
-    pthread_mutex_unlock(&lock);
+    tsr_pages_resume();
 }
 
 size_t tsr_unpin(const void *base)
 {
-    pthread_mutex_lock(&lock);
+    tsr_pages_hold();
     pin_t **at = &pins;
     while (*at && (*at)->base != (uintptr_t)base)
         at = &(*at)->next;
@@ -44,7 +46,7 @@ size_t tsr_unpin(const void *base)
     if (!pin)
         tsr_fatal("tsr_unpin", "%p is not pinned.", base);
     *at = pin->next;
-    pthread_mutex_unlock(&lock);
+    tsr_pages_resume();
     const size_t bytes = pin->bytes;
     free(pin);
     return bytes;
@@ -83,7 +85,7 @@ static bool punch(char *pages, size_t bytes)
 bool tsr_pages_discard(char *pages, size_t bytes)
 {
     bool zeroed = true;
-    pthread_mutex_lock(&lock);
+    tsr_pages_hold();
     for (size_t done = 0, run; done < bytes && zeroed; done += run) {
         bool pinned;
         run = run_at(pages + done, bytes - done, &pinned);
@@ -92,7 +94,7 @@ bool tsr_pages_discard(char *pages, size_t bytes)
         else
             zeroed = punch(pages + done, run);
     }
-    pthread_mutex_unlock(&lock);
+    tsr_pages_resume();
     return zeroed;
 }
 
@@ -100,19 +102,27 @@ int tsr_pages_collapse(char *pages, size_t bytes)
 {
     bool pinned;
     int error = EAGAIN;
-    pthread_mutex_lock(&lock);
+    tsr_pages_hold();
     if (run_at(pages, bytes, &pinned) == bytes && !pinned)
         error = madvise(pages, bytes, COLLAPSE) == 0 ? 0 : errno;
-    pthread_mutex_unlock(&lock);
+    tsr_pages_resume();
     return error;
 }
 
+/* A signal's handler may fork, which takes the lock. */
 void tsr_pages_hold(void)
 {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_mutex_lock(&lock);
+    holders_signals = before;
 }
 
 void tsr_pages_resume(void)
 {
+    const sigset_t before = holders_signals;
     pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -13,7 +13,7 @@ bool tsr_pages_discard(char *pages, size_t bytes);
 int tsr_pages_collapse(char *pages, size_t bytes);
 
 /* Around a use of SEEK_DATA and SEEK_HOLE. Before Linux 6.4, they take pages that are being
- * replaced for a hole. */
+ * replaced for a hole. It also keeps the areas (area.h) as they are, and blocks signals. */
 void tsr_pages_hold(void);
 void tsr_pages_resume(void);
 

@@ -1,35 +1,23 @@
 #include "opal/process/remap.h"
 
+#include "opal/process/area.h"
 #include "opal/process/elf.h"
-#include "opal/process/huge.h"
 #include "opal/process/mapping.h"
-#include "opal/process/pinned.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static const char *obstacle = "oshmem_remap_static is off";
-static int file = -1;
-static struct stat file_identity;
-static size_t file_size;
-static size_t offsets[TSR_REGIONS_MAX];
-static size_t sizes[TSR_REGIONS_MAX]; /* 0 for a region that is not writable */
+#define CLOSED "the program closed their file"
 
-/* Between the handlers of one fork. */
-static _Thread_local char *snapshot;
-
-static bool file_is_open(void)
-{
-    return tsr_file_restat(file, &file_identity, &(struct stat){0});
-}
+static const char *obstacle;
+static bool failed;
 
 __attribute__((no_sanitize_address)) static bool is_zero(const char *page, size_t size)
 {
@@ -42,154 +30,191 @@ __attribute__((no_sanitize_address)) static bool is_zero(const char *page, size_
 
 /* Copies what is not zero. Of the pages that began as zeros, the page map tells which were ever
  * touched (bit 63: present, bit 62: swapped), so a huge array is not scanned. */
-static bool copy_region(const tsr_region_t *region, size_t offset, size_t size, int page_map)
+static bool copy_to_file(const tsr_area_t *area, int page_map)
 {
     enum {
         BATCH = 1024
     };
     const size_t page = (size_t)getpagesize();
-    const size_t loaded = tsr_min(tsr_round_up(region->loaded, page), size);
-    if (!tsr_file_write(file, region->base, loaded, offset))
+    char *const base = area->base;
+    const size_t size = area->size;
+    if (!tsr_file_write(area->fd, base, area->loaded, area->offset))
         return false;
 
-    for (size_t at = loaded; at < size;) {
+    for (size_t at = area->loaded; at < size;) {
         uint64_t entries[BATCH] = {0};
         const size_t count = tsr_min(BATCH, (size - at) / page);
-        const size_t first = (uintptr_t)(region->base + at) / page;
+        const size_t first = (uintptr_t)(base + at) / page;
         const bool known =
             tsr_file_read(page_map, entries, count * sizeof *entries, first * sizeof *entries);
         for (size_t i = 0; i < count; i++, at += page)
-            if ((!known || entries[i] >> 62) && !is_zero(region->base + at, page) &&
-                !tsr_file_write(file, region->base + at, page, offset + at))
+            if ((!known || entries[i] >> 62) && !is_zero(base + at, page) &&
+                !tsr_file_write(area->fd, base + at, page, area->offset + at))
                 return false;
     }
     return true;
 }
 
-__attribute__((no_sanitize_address)) static void copy_words(char *dest, const char *source,
-                                                            size_t size)
+/* The loader's mapping is kept aside for its initial values, which MADV_DONTNEED restores. In
+ * between, the program has no globals, so nothing is called that it might define. */
+static bool swap_in(tsr_area_t *area)
 {
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-        ((uint64_t *)dest)[i] = ((const volatile uint64_t *)source)[i];
-}
-
-/* The child must see the data as it was at the fork, and the parent goes on at once, so the copy
- * is taken before. Reading through the file skips its holes. */
-static void before_fork(void)
-{
-    if (obstacle)
-        return;
-    const int saved_errno = errno;
-    const tsr_executable_t *const program = tsr_executable();
-    snapshot = mmap(NULL, file_size, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (snapshot != MAP_FAILED && file_is_open()) {
-        tsr_pages_hold();
-        for (off_t end = 0, start; (start = lseek(file, end, SEEK_DATA)) >= 0;) {
-            end = lseek(file, start, SEEK_HOLE);
-            tsr_file_read(file, snapshot + start, (size_t)(end - start), (size_t)start);
-        }
-        tsr_pages_resume();
-    } else if (snapshot != MAP_FAILED) {
-        for (int i = 0; i < program->count; i++)
-            copy_words(snapshot + offsets[i], program->regions[i].base, sizes[i]);
+    const size_t loaded = area->loaded;
+    char *const aside =
+        loaded ? mmap(NULL, loaded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
+    const bool kept = aside != MAP_FAILED && syscall(SYS_mremap, area->base, loaded, loaded,
+                                                     MREMAP_MAYMOVE | MREMAP_FIXED, aside) != -1;
+    if (syscall(SYS_mmap, area->base, area->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                area->fd, area->offset) == -1) {
+        const int error = errno;
+        if (kept)
+            syscall(SYS_mremap, aside, loaded, loaded, MREMAP_MAYMOVE | MREMAP_FIXED, area->base);
+        errno = error;
+        return false;
     }
-    errno = saved_errno;
-}
-
-static void after_fork_in_parent(void)
-{
-    if (!obstacle && snapshot != MAP_FAILED)
-        munmap(snapshot, file_size);
-}
-
-/* UCX 1.13's hook for the C library's mremap drops the new address. */
-static void after_fork_in_child(void)
-{
-    if (obstacle)
-        return;
-    const tsr_executable_t *const program = tsr_executable();
-    for (int i = 0; i < program->count; i++) {
-        const size_t size = sizes[i];
-        if (size && (snapshot == MAP_FAILED ||
-                     syscall(SYS_mremap, snapshot + offsets[i], size, size,
-                             MREMAP_MAYMOVE | MREMAP_FIXED, program->regions[i].base) == -1)) {
-            tsr_note("fork", "no room for the child's own copy of the program's static data.\n"
-                             "Raise `ulimit -v`, or use --mca oshmem_remap_static 0.");
-            _exit(127);
-        }
+    if (kept) {
+        madvise(aside, loaded, MADV_DONTNEED);
+        area->initial = aside;
     }
-    if (file_is_open())
-        close(file);
-    obstacle = "this process was forked";
+    return true;
 }
 
-static const char *find_obstacle(void)
+/* Gives the area a place at the end of the file that the others are in. */
+static const char *find_place(tsr_area_t *new)
+{
+    const tsr_area_t *last = NULL;
+    for (const tsr_area_t *area = tsr_areas; area < tsr_areas + TSR_AREAS_MAX; area++)
+        if (area->size && !area->is_heap)
+            last = area;
+    struct stat file = {0};
+    if (last && !tsr_file_restat(last->fd, &last->identity, &file))
+        return CLOSED;
+    new->offset = (size_t)file.st_size;
+    /* A huge page must be aligned both in the file and in memory. */
+    if (new->size >= TSR_HUGE_PAGE)
+        new->offset += ((uintptr_t) new->base - new->offset) % TSR_HUGE_PAGE;
+    const size_t end = new->offset + new->size;
+    new->fd = last ? last->fd : tsr_file_create(TSR_FILE_PREFIX "static", end);
+    if (new->fd < 0 || (last && (end > tsr_file_limit() || ftruncate(new->fd, (off_t)end) != 0)))
+        return "no file of their size could be made";
+    return NULL;
+}
+
+static const char *move(const tsr_region_t *region)
+{
+    const size_t page = (size_t)getpagesize();
+    const size_t size = tsr_round_up(region->size, page);
+    tsr_area_t area = {.base = region->base,
+                       .size = size,
+                       .used = size,
+                       .loaded = tsr_min(tsr_round_up(region->loaded, page), size)};
+    const char *const failure = find_place(&area);
+    if (failure)
+        return failure;
+
+    const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (!copy_to_file(&area, page_map) || !swap_in(&area))
+        tsr_fatal(NULL,
+                  "cannot share %zu bytes of static data: %s.\n"
+                  "Free some memory, or use --mca oshmem_remap_static 0.",
+                  size, strerror(errno));
+    tsr_area_add(&area);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (page_map >= 0)
+        close(page_map);
+    return NULL;
+}
+
+static void count_if_plain(const tsr_mapping_t *mapping, void *bytes)
+{
+    if (mapping->protection == (PROT_READ | PROT_WRITE))
+        *(size_t *)bytes += mapping->size;
+}
+
+static const char *find_hazard(const tsr_region_t *region, bool loading)
+{
+    /* A thread's write between the copy and the swap would be lost. The folder has a link for each
+     * thread, and two more. */
+    struct stat tasks;
+    if (stat("/proc/self/task", &tasks) != 0)
+        return "/proc is not mounted";
+    if (tasks.st_nlink != 3 && !(loading && region->starts_later))
+        return "a thread was running before they could be moved";
+    size_t plain = 0;
+    if (!loading && (!tsr_maps_each(region->base, region->size, count_if_plain, &plain) ||
+                     plain != region->size))
+        return "the program changed their protection before they could be moved";
+    return NULL;
+}
+
+static const char *find_objection(const tsr_region_t *region)
 {
     const char *const preload = getenv("LD_PRELOAD");
-    struct stat tasks;
-    if (!tsr_executable_links(&obstacle))
+    if (!region->in_library && !tsr_executable_links(&obstacle))
         return "the main program does not link the library";
     if (dlsym(RTLD_DEFAULT, "__tsan_init"))
         return "ThreadSanitizer is in use";
     if (preload && strstr(preload, "vgpreload"))
         return "valgrind is in use";
-    /* A thread's write between the copy and the swap would be lost. The folder has a link for each
-     * thread, and two more. */
-    if (stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink != 3)
-        return "a thread was started before the library was loaded";
     return NULL;
 }
 
-void tsr_remap(void)
+static void note_presence(const tsr_mapping_t *mapping, void *present)
 {
-    obstacle = find_obstacle();
-    if (obstacle)
-        return;
+    (void)mapping;
+    *(bool *)present = true;
+}
 
+/* A library may have been closed since it was moved. */
+static void forget_unmapped(void)
+{
+    for (tsr_area_t *area = tsr_areas; area < tsr_areas + TSR_AREAS_MAX; area++) {
+        bool present = !area->size;
+        tsr_area_each_part(area->base, area->size, note_presence, &present);
+        if (!present && area->size)
+            tsr_area_remove(area);
+    }
+}
+
+void tsr_remap(const char *objection, bool loading)
+{
     const tsr_executable_t *const program = tsr_executable();
+    obstacle = NULL;
+    failed = false;
+    if (!loading && program->regions[program->count - 1].in_library)
+        forget_unmapped();
     for (int i = 0; i < program->count; i++) {
         const tsr_region_t *const region = &program->regions[i];
-        if (region->kind == TSR_REGION_WRITABLE)
-            sizes[i] = tsr_round_up(region->size, (size_t)getpagesize());
-        /* A huge page must be aligned both in the file and in memory. */
-        if (sizes[i] >= TSR_HUGE_PAGE)
-            file_size += ((uintptr_t)region->base - file_size) % TSR_HUGE_PAGE;
-        offsets[i] = file_size;
-        file_size += sizes[i];
+        if (region->kind != TSR_REGION_WRITABLE)
+            continue;
+        const tsr_area_t *const area = tsr_area_at(region->base);
+        const char *failure = area && tsr_area_file(area) < 0 ? CLOSED : NULL;
+        if (!area) {
+            const char *const reason = objection ? objection : find_objection(region);
+            if (reason) {
+                obstacle = obstacle ? obstacle : reason;
+                continue;
+            }
+            failure = find_hazard(region, loading);
+            failure = failure ? failure : move(region);
+        }
+        if (failure) {
+            obstacle = failure;
+            failed = true;
+        }
     }
-    file = tsr_file_create("tessera-static", file_size);
-    if (file < 0 || fstat(file, &file_identity) != 0) {
-        obstacle = "no file of its size could be made";
-        return;
-    }
-
-    const int page_map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    for (int i = 0; i < program->count; i++) {
-        const tsr_region_t *const region = &program->regions[i];
-        const size_t size = sizes[i];
-        if (size && (!copy_region(region, offsets[i], size, page_map) ||
-                     mmap(region->base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
-                          (off_t)offsets[i]) == MAP_FAILED))
-            tsr_fatal(NULL,
-                      "cannot share %zu bytes of static data: %s.\n"
-                      "Free some memory, or use --mca oshmem_remap_static 0.",
-                      size, strerror(errno));
-    }
-    if (page_map >= 0)
-        close(page_map);
-
-    /* Registered before the program's handlers, ours copy last and restore first. */
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 const char *tsr_remap_obstacle(void)
 {
-    return obstacle || file_is_open() ? obstacle : "the program closed its file";
+    return obstacle;
 }
 
-int tsr_remap_file(int region, size_t *offset)
+bool tsr_remap_failed(void)
 {
-    *offset = offsets[region];
-    return tsr_remap_obstacle() ? -1 : file;
+    return failed;
 }

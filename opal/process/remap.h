@@ -1,17 +1,18 @@
-/* Moves the executable's writable data into a file that other processes can map, at the same
- * addresses, and gives a forked child a private copy again. */
+/* Moves the program's writable data into a file that other processes can map, at the same
+ * addresses. Each region that has moved is an area (area.h). */
 #ifndef OPAL_PROCESS_REMAP_H
 #define OPAL_PROCESS_REMAP_H
 
 #include <tessera/base.h>
 
-/* For the library's constructor. Does nothing where that is not safe. */
-void tsr_remap(void);
+/* Moves those regions of tsr_executable() that have not moved yet, where that is safe, unless the
+ * caller has an `objection`. `loading` says that this is the library's constructor. */
+void tsr_remap(const char *objection, bool loading);
 
-/* The file that holds a region of tsr_executable(), and where; -1 if it was not moved. */
-int tsr_remap_file(int region, size_t *offset);
-
-/* Why the data was not moved, or NULL if it was. */
+/* Why some data was not moved, or NULL if all was. */
 const char *tsr_remap_obstacle(void);
+
+/* Whether that is news to the user, who has not asked for it by a parameter or a tool. */
+bool tsr_remap_failed(void);
 
 #endif

@@ -92,6 +92,11 @@ static long number_in(const char *variable)
     return text ? strtol(text, NULL, 10) : 0;
 }
 
+bool tsr_launcher_alone(void)
+{
+    return !tsr_launcher_present() || number_in("OMPI_COMM_WORLD_SIZE") == 1;
+}
+
 /* Several processes that each believed to be alone would give wrong results without a word. */
 static void stand_alone(void)
 {

@@ -14,6 +14,9 @@ typedef struct tsr_placement {
 
 bool tsr_launcher_present(void);
 
+/* Whether the environment shows, before the launcher is asked, that the job is one PE. */
+bool tsr_launcher_alone(void);
+
 /* Connects, the first time, and begins a new round of published keys. */
 const tsr_placement_t *tsr_launcher_join(void);
 

@@ -39,7 +39,7 @@ static void start_beating(void)
     CHECK_EQ(pthread_create(&beater, NULL, beat, NULL), 0);
 }
 
-/* Runs before the constructors of all libraries. */
+/* Runs before the constructors of all libraries but Tessera. */
 static void before_the_library(int argc, char **argv, char **environment)
 {
     (void)argc, (void)argv, (void)environment;

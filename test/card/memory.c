@@ -3,6 +3,7 @@
  */
 #include "private.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,6 +132,12 @@ static void require_unpinned(const char *call, const char *start, size_t bytes)
 TSR_EXPORT int madvise(void *addr, size_t len, int advice)
 {
     const int collapse = 25;
+    /* On a shared file these two take nothing away. The library's madvise then does, by this one.
+     */
+    tsr_symm_t place;
+    if ((advice == MADV_DONTNEED || advice == MADV_FREE) && tsr_symm_find(addr, 1, &place) &&
+        tsr_segment(tsr_symm_segment(place))->fd >= 0)
+        return ((int (*)(void *, size_t, int))dlsym(RTLD_NEXT, "madvise"))(addr, len, advice);
     if (advice == MADV_DONTNEED || advice == MADV_REMOVE || advice == MADV_FREE ||
         advice == collapse)
         require_unpinned("madvise", addr, len);

@@ -6,9 +6,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <tessera/base.h>
 #include <unistd.h>
 
@@ -49,6 +51,16 @@ static _Noreturn void start_again(char **argv, char path[PATH_MAX])
     tsr_fatal(PARAMETER, "cannot start the program again with the checker: %s.", strerror(errno));
 }
 
+/* dlopen could tell too, but would run the C library's constructor before its turn. */
+static int is_file(struct dl_phdr_info *object, size_t size, void *path)
+{
+    (void)size;
+    struct stat loaded;
+    struct stat wanted;
+    return stat(object->dlpi_name, &loaded) == 0 && stat(path, &wanted) == 0 &&
+           loaded.st_dev == wanted.st_dev && loaded.st_ino == wanted.st_ino;
+}
+
 void tsr_check_preload(char **argv)
 {
     if (getenv("TESSERA_PROFILE_DIR"))
@@ -62,7 +74,7 @@ void tsr_check_preload(char **argv)
              slash ? (int)(slash + 1 - library.dli_fname) : 0, library.dli_fname);
 
     const char *const saved = getenv(SAVED);
-    if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) {
+    if (dl_iterate_phdr(is_file, path)) {
         if (saved)
             restore_environment(saved);
     } else if (!dlsym(dlopen(NULL, RTLD_LAZY), "tsr_job")) {

@@ -1,7 +1,9 @@
 #include "oshmem/core/heap/heap.h"
 
 #include "mca/memheap/base/base.h"
+#include "opal/process/area.h"
 #include "opal/process/huge.h"
+#include "opal/process/memlock.h"
 #include "opal/process/pinned.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/memory/segment.h"
@@ -20,7 +22,7 @@ enum {
 
 /* These calls are collectives on the world, so one thread at a time makes them. */
 static void *allocator;
-static size_t reached; /* no block has gone further, so core dumps end here */
+static tsr_area_t *area; /* no block has gone beyond its `used`, so core dumps end there */
 static tsr_huge_area_t *pages;
 
 /* A block that was freed with no barrier is the allocator's at once, so offsets depend only on the
@@ -40,7 +42,7 @@ static const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
 void tsr_heap_start(size_t capacity)
 {
     allocator = tsr_memheap->create(capacity);
-    reached = 0;
+    area = tsr_area_at(heap->base);
     pages = tsr_huge_add(heap->base, capacity, heap->fd, heap->offset, tsr_settings.huge_pages);
 }
 
@@ -80,13 +82,15 @@ static void barrier(const char *routine)
 
 static void *use(size_t offset, size_t size)
 {
+    const size_t reached = area->used;
     const bool further = offset + size > reached;
     if (further) {
-        reached = tsr_min(tsr_round_up(offset + size, TSR_HUGE_PAGE), heap->size);
-        madvise(heap->base, reached, MADV_DODUMP);
+        area->used = tsr_min(tsr_round_up(offset + size, TSR_HUGE_PAGE), heap->size);
+        madvise(heap->base + reached, area->used - reached, MADV_DODUMP);
+        tsr_memlock_as_new(heap->base + reached, area->used - reached);
     }
     if (further || size >= SPARSE_FROM)
-        tsr_huge_expect(pages, heap->base + reached);
+        tsr_huge_expect(pages, heap->base + area->used);
     return heap->base + offset;
 }
 
@@ -133,10 +137,10 @@ static void move(char *dest, char *block, size_t size)
         release(block, size);
     for (; size >= 2 * (size_t)SPARSE_FROM; size -= SPARSE_FROM) {
         const size_t at = size - SPARSE_FROM;
-        memcpy(dest + at, block + at, SPARSE_FROM);
+        tsr_area_copy(area, dest + at, block + at, SPARSE_FROM);
         punch(block + at, SPARSE_FROM);
     }
-    memcpy(dest, block, size);
+    tsr_area_copy(area, dest, block, size);
     give_back(block, size);
 }
 

@@ -3,10 +3,12 @@
  * equal addresses: PEs speak of segments and offsets. */
 #include "oshmem/core/memory/segment.h"
 
+#include "opal/process/area.h"
 #include "opal/process/elf.h"
 #include "opal/process/huge.h"
 #include "opal/process/mapping.h"
 #include "opal/process/remap.h"
+#include "opal/runtime/launcher.h"
 #include "oshmem/core/state/parameters.h"
 
 #include <errno.h>
@@ -14,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -75,10 +76,24 @@ static _Noreturn void no_room(size_t heap_size)
     const char *remedy = "Raise `ulimit -v`, or lower SHMEM_SYMMETRIC_SIZE or oshmem_work_size.";
     if (errno == EMFILE || errno == ENFILE)
         remedy = "Raise `ulimit -n`.";
+    else if (errno == EAGAIN)
+        remedy = "Raise `ulimit -l`, or call mlockall after shmem_init.";
     else if (errno == EFBIG)
         remedy = "Raise `ulimit -f`, or lower SHMEM_SYMMETRIC_SIZE or oshmem_work_size.";
     tsr_fatal(NULL, "cannot reserve a symmetric heap of %zu bytes: %s.\n%s", heap_size,
               strerror(errno), remedy);
+}
+
+void tsr_segments_share(bool loading)
+{
+    const char *objection = NULL;
+    if (!tsr_settings.remap_static)
+        objection = "oshmem_remap_static is off";
+    else if (tsr_launcher_alone())
+        objection = "the job has no other PE";
+    tsr_executable_include("oshmem_symmetric_libraries", tsr_settings.symmetric_libraries,
+                           !loading);
+    tsr_remap(objection, loading);
 }
 
 void tsr_segments_create(size_t heap_size)
@@ -92,7 +107,7 @@ void tsr_segments_create(size_t heap_size)
             heap_offset += tsr_round_up(program->regions[i].size, HUGE_PAGE);
     heap_reserved = heap_size ? tsr_round_up(heap_size, page) : automatic_heap_size(heap_offset);
 
-    const int fd = tsr_file_create("tessera-heap", heap_offset + heap_reserved);
+    const int fd = tsr_file_create(TSR_FILE_PREFIX "heap", heap_offset + heap_reserved);
     char *const work = fd < 0 ? NULL : tsr_file_map(fd, 0, work_size, page);
     char *const heap =
         work ? tsr_file_map(fd, heap_offset, heap_reserved, tsr_heap_alignment(heap_reserved))
@@ -101,6 +116,8 @@ void tsr_segments_create(size_t heap_size)
         no_room(heap_reserved);
     madvise(work, work_size, MADV_DONTDUMP);
     madvise(heap, heap_reserved, MADV_DONTDUMP);
+    tsr_area_add(&(tsr_area_t){
+        .base = heap, .size = heap_reserved, .is_heap = true, .fd = fd, .offset = heap_offset});
     add_segment(heap, heap_reserved, fd, heap_offset, false);
     add_segment(work, work_size, fd, 0, false);
 
@@ -110,7 +127,9 @@ void tsr_segments_create(size_t heap_size)
         size_t offset = 0;
         int file = -1;
         if (region->kind == TSR_REGION_WRITABLE) {
-            file = tsr_remap_file(i, &offset);
+            const tsr_area_t *const area = tsr_area_at(region->base);
+            file = area ? tsr_area_file(area) : -1;
+            offset = area ? area->offset : 0;
             tsr_huge_expect(
                 tsr_huge_add(region->base, region->size, file, offset, tsr_settings.huge_pages),
                 region->base + region->size);
@@ -143,6 +162,7 @@ void tsr_segments_destroy(void)
 {
     const tsr_segment_t *const segments = tsr_state.segments;
     tsr_huge_stop();
+    tsr_area_remove(tsr_area_at(segments[TSR_SEGMENT_HEAP].base));
     munmap(segments[TSR_SEGMENT_HEAP].base, heap_reserved);
     munmap(segments[TSR_SEGMENT_WORK].base, segments[TSR_SEGMENT_WORK].size);
     close(segments[TSR_SEGMENT_HEAP].fd);
@@ -153,16 +173,6 @@ void tsr_segments_destroy(void)
     memset(tsr_state.scalar_limits, 0, sizeof tsr_state.scalar_limits);
     free(programs);
     programs = NULL;
-}
-
-/* It goes past the C library: UCX's hook there takes a lock that another thread may have held at
- * the fork. */
-void tsr_segments_make_private(void)
-{
-    const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
-    if (syscall(SYS_mmap, heap->base, heap_reserved, PROT_READ | PROT_WRITE,
-                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, heap->fd, heap->offset) != -1)
-        syscall(SYS_madvise, heap->base, heap_reserved, MADV_DONTDUMP);
 }
 
 uint64_t tsr_executable_id(void)

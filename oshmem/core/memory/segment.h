@@ -4,15 +4,16 @@
 
 #include "oshmem/core/state/state.h"
 
+/* Moves the globals to where the node's other PEs can map them: as the library is loaded, and
+ * before it starts a thread, those that have come since. */
+void tsr_segments_share(bool loading);
+
 /* `heap_size` 0 asks for as much as the node could fill and the address space can take. */
 void tsr_segments_create(size_t heap_size);
 void tsr_segments_destroy(void);
 
 /* Once the world has agreed on the heap's size. */
 void tsr_segments_settle(size_t heap_size);
-
-/* In a forked child: its writes to the heap no longer reach the parent. */
-void tsr_segments_make_private(void);
 
 /* The largest alignment that offsets in a heap of this size share with their addresses. */
 size_t tsr_heap_alignment(size_t size);

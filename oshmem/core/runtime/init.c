@@ -2,7 +2,8 @@
 
 #include "mca/spml/base/base.h"
 #include "opal/process/crash.h"
-#include "opal/process/remap.h"
+#include "opal/process/fork.h"
+#include "opal/process/memlock.h"
 #include "opal/process/terminate.h"
 #include "opal/runtime/launcher.h"
 #include "oshmem/core/diagnosis/checker.h"
@@ -99,22 +100,23 @@ __attribute__((destructor)) void tsr_unloading(void)
 static void after_fork_in_child(void)
 {
     tsr_state.forked = tsr_state.job.npes > 0;
-    if (depth > 0)
-        tsr_segments_make_private();
     depth = 0;
     tsr_state.npes = 0;
     tsr_state.atomic_npes = 0;
 }
 
-/* Before the program can have started a thread. */
-__attribute__((constructor)) static void on_load(int argc, char **argv)
+/* This runs before all other constructors, the C library's too, so no thread has started and no
+ * fork handler is older than ours. It must not call dlopen, which would run them out of turn. */
+__attribute__((constructor)) static void on_load(int argc, char **argv, char **environment)
 {
     (void)argc;
+    if (!environ)
+        environ = environment;
+    tsr_fork_watch(&tsr_settings.fork_copy);
     tsr_settings_read();
     if (tsr_settings.check)
         tsr_check_preload(argv);
-    if (tsr_settings.remap_static)
-        tsr_remap();
+    tsr_segments_share(true);
     if (tsr_settings.crash_report)
         tsr_crash_catch();
     if (tsr_launcher_present())
@@ -127,6 +129,9 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
 static void start(const char *routine, int requested)
 {
     tsr_activity_begin(TSR_ACTIVITY_STARTING, routine);
+    tsr_settings_read();
+    tsr_segments_share(false);
+    tsr_memlock_defer();
     if (tsr_state.job.npes == 0) {
         on_exit(at_exit, NULL);
         pthread_atfork(NULL, NULL, after_fork_in_child);
@@ -136,6 +141,7 @@ static void start(const char *routine, int requested)
         tsr_status_start();
     }
     tsr_start(requested == SHMEM_THREAD_MULTIPLE);
+    tsr_memlock_resume();
     tsr_activity_end();
     thread_level = requested;
 }

@@ -3,6 +3,7 @@
 #include "mca/atomic/base/base.h"
 #include "mca/memheap/base/base.h"
 #include "mca/scoll/base/base.h"
+#include "opal/process/remap.h"
 #include "opal/progress/wait.h"
 #include "opal/runtime/launcher.h"
 #include "opal/util/message.h"
@@ -117,6 +118,18 @@ static int lowest_mapped_pe(void)
     return *pe;
 }
 
+static void warn_of_slow_globals(void)
+{
+    static bool warned;
+    if (!warned)
+        tsr_note(NULL,
+                 "globals are not shared with the node's other PEs, because %s.\n"
+                 "They still work, about a hundred times slower than the symmetric heap. "
+                 "--mca oshmem_remap_static 0 accepts that in silence.",
+                 tsr_remap_obstacle());
+    warned = true;
+}
+
 /* One reduction settles what depends on every PE. It is also the barrier of shmem_init. */
 static void agree_with_world(void)
 {
@@ -126,11 +139,18 @@ static void agree_with_world(void)
         HIGHEST_ID,
         STATICS_MAPPED,
         ONE_THREAD,
+        FIRST_TO_WARN,
         WORDS
     };
     const tsr_segment_t *const heap = &tsr_state.segments[TSR_SEGMENT_HEAP];
-    uint64_t least[WORDS] = {heap->size, tsr_executable_id(), ~tsr_executable_id(),
-                             tsr_segments_statics_mapped(), !tsr_state.job.threaded};
+    const uint64_t self = (uint64_t)tsr_state.job.pe;
+    const bool slow = tsr_remap_failed() && tsr_state.job.local_count > 1;
+    uint64_t least[WORDS] = {heap->size,
+                             tsr_executable_id(),
+                             ~tsr_executable_id(),
+                             tsr_segments_statics_mapped(),
+                             !tsr_state.job.threaded,
+                             slow ? self : UINT64_MAX};
     tsr_agree(tsr_world, least, WORDS, TSR_MIN);
 
     tsr_segments_settle(least[HEAP]);
@@ -140,6 +160,8 @@ static void agree_with_world(void)
     tsr_state.job.statics_mapped = least[STATICS_MAPPED];
     if (!least[STATICS_MAPPED])
         tsr_spml_serve();
+    if (least[FIRST_TO_WARN] == self)
+        warn_of_slow_globals();
     if (!least[ONE_THREAD])
         tsr_active_sets_allow_threads();
 }
@@ -155,7 +177,6 @@ void tsr_start(bool threaded)
                                 .threaded = threaded};
     atomic_store(&tsr_state.finalizing, false);
 
-    tsr_settings_read();
     for (tsr_framework_t *const *framework = tsr_frameworks; *framework; framework++)
         tsr_mca_load(*framework);
     if (placement->rank == 0)

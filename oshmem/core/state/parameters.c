@@ -23,6 +23,19 @@ static const tsr_param_t params[] = {
      .initial = "true",
      .help = "Share global and static variables with the node's other PEs; if not, they are "
              "reached by messages, far more slowly"},
+    {.name = "symmetric_libraries",
+     .type = TSR_PARAM_STRING,
+     .value = (void *)&tsr_settings.symmetric_libraries,
+     .help = "Shared libraries whose global and static variables are symmetric, as the "
+             "executable's are: their files' names, with commas",
+     .job_wide = true},
+    {.name = "fork_copy",
+     .type = TSR_PARAM_CHOICE,
+     .value = &tsr_settings.fork_copy,
+     .initial = "auto",
+     .choices = "auto,all=1=true,none=0=false",
+     .help = "What symmetric memory fork copies; with auto, the globals, and the heap while at "
+             "most 64 MiB of it is filled. In the rest, a child sees the parent's later writes"},
     {.name = "huge_pages",
      .type = TSR_PARAM_CHOICE,
      .value = &tsr_settings.huge_pages,

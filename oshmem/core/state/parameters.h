@@ -7,6 +7,8 @@
 typedef struct tsr_settings {
     bool check;
     bool remap_static;
+    const char *symmetric_libraries;
+    int fork_copy;  /* a policy of opal/process/fork.h */
     int huge_pages; /* a policy of opal/process/huge.h */
     bool crash_report;
     int status_after;

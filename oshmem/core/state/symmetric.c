@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <string.h>
 
 bool tsr_symm_find(const void *address, size_t bytes, tsr_symm_t *place)
 {
@@ -67,8 +68,9 @@ static _Noreturn __attribute__((cold)) void explain(const char *routine, const c
     if (dladdr(address, &library))
         tsr_fatal(routine,
                   "%s %p belongs to the shared library %s, not symmetric.\n"
-                  "Use a variable of the executable, or memory from shmem_malloc.",
-                  argument, address, library.dli_fname);
+                  "Use --mca oshmem_symmetric_libraries %s, a variable of the executable, or "
+                  "memory from shmem_malloc.",
+                  argument, address, library.dli_fname, basename(library.dli_fname));
     tsr_fatal(routine, "%s %p is not symmetric: it may come from malloc, new or shmem_ptr.\n%s",
               argument, address, remedy);
 }
