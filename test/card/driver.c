@@ -92,9 +92,9 @@ bool tsr_driver_progress(tsr_driver_worker_t *worker)
         command->state = CARD_FREE;
         any = true;
         if (command->endpoint->refused && command->request)
-            tsr_net_fail(command->request, "its card is gone");
+            tsr_net_fail(command->request, tsr_driver_failure());
         else if (command->endpoint->refused)
-            tsr_net_broken(command->endpoint->link, "its card is gone");
+            tsr_net_broken(command->endpoint->link, tsr_driver_failure());
         else if (command->request)
             tsr_net_complete(command->request);
     }
@@ -131,9 +131,10 @@ static tsr_net_status_t queue(tsr_driver_endpoint_t *endpoint, card_header_t hea
     card_command_t *command = worker->commands;
     while (command < worker->commands + CARD_QUEUE && command->state != CARD_FREE)
         command++;
-    if (command == worker->commands + CARD_QUEUE) {
+    if (endpoint->refused || command == worker->commands + CARD_QUEUE) {
+        const tsr_net_status_t status = endpoint->refused ? TSR_NET_FAILED : TSR_NET_BUSY;
         mtx_unlock(&card.lock);
-        return TSR_NET_BUSY;
+        return status;
     }
     header.from = worker->address;
     header.to = endpoint->address;
@@ -144,7 +145,7 @@ static tsr_net_status_t queue(tsr_driver_endpoint_t *endpoint, card_header_t hea
                                 .buffer = local->buffer,
                                 .number = ++commands,
                                 .due = card_random() % 8 ? 0 : card_delay()};
-    if (header.kind < CARD_FLUSH) {
+    if (header.kind < CARD_FLUSH && local->request) {
         command->local_key = card_key_of(local->region);
         card_require_registered(command->local_key, (uintptr_t)local->buffer, header.bytes,
                                 "an operation's local buffer");
@@ -159,7 +160,12 @@ static tsr_net_status_t queue(tsr_driver_endpoint_t *endpoint, card_header_t hea
     ++*counter;
     card_ring();
     mtx_unlock(&card.lock);
-    return injected ? TSR_NET_DONE : TSR_NET_PENDING;
+    return injected || !local->request ? TSR_NET_DONE : TSR_NET_PENDING;
+}
+
+const char *tsr_driver_failure(void)
+{
+    return "its card is gone";
 }
 
 tsr_net_status_t tsr_driver_send(tsr_driver_endpoint_t *endpoint, const void *head,
@@ -193,6 +199,13 @@ tsr_net_status_t tsr_driver_get(tsr_driver_endpoint_t *endpoint, const tsr_net_l
     return queue(endpoint, access_to(CARD_GET, address, key, bytes), local, &card_panel.gets);
 }
 
+tsr_net_status_t tsr_driver_post_get(tsr_driver_endpoint_t *endpoint, void *dest, size_t bytes,
+                                     uint64_t address, tsr_driver_key_t *key)
+{
+    return queue(endpoint, access_to(CARD_GET, address, key, bytes),
+                 &(tsr_net_local_t){.buffer = dest}, &card_panel.gets);
+}
+
 tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
                                    const tsr_amo_t *amo, bool fetch, uint64_t address,
                                    tsr_driver_key_t *key)
@@ -208,3 +221,5 @@ tsr_net_status_t tsr_driver_flush(tsr_driver_endpoint_t *endpoint, tsr_net_reque
     return queue(endpoint, (card_header_t){.kind = CARD_FLUSH},
                  &(tsr_net_local_t){.request = request}, &card_panel.flushes);
 }
+
+#include "mca/common/net/shortcut.h"

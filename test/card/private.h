@@ -61,7 +61,7 @@ struct card_command {
     } state;
     card_header_t header;
     tsr_driver_endpoint_t *endpoint;
-    tsr_net_request_t *request; /* NULL if it was reported complete at once */
+    tsr_net_request_t *request; /* NULL if it was posted, or reported complete at once */
     char *buffer;
     uint64_t local_key; /* of that, or 0 if it needs none */
     size_t sent, answered;

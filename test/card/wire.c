@@ -103,23 +103,25 @@ static bool send_part(card_command_t *command)
         return false;
     command->sent += header.bytes;
     command->endpoint->refused |= error != 0;
-    if (!error && !command->request)
+    if (!error && !answered && !command->request)
         command->state = CARD_FREE;
     else if (error || command->sent == command->header.bytes)
         command->state = answered && !error ? CARD_SENT : CARD_COMPLETE;
     return true;
 }
 
-/* A flush follows only the puts that were reported complete, unless the card keeps all in order. */
+/* A flush follows only what has no request, unless the card keeps all in order. */
 static bool is_held_up(const tsr_driver_worker_t *worker, const card_command_t *command)
 {
-    if (!tsr_driver.ordered && command->header.kind != CARD_FLUSH)
-        return false;
-    for (const card_command_t *other = worker->commands; other < worker->commands + CARD_QUEUE;
-         other++)
-        if (other->state == CARD_QUEUED && other->endpoint == command->endpoint &&
-            other->number < command->number && (tsr_driver.ordered || !other->request))
+    const bool flush = command->header.kind == CARD_FLUSH;
+    for (const card_command_t *other = worker->commands;
+         (flush || tsr_driver.ordered) && other < worker->commands + CARD_QUEUE; other++) {
+        const bool unheard = flush && !other->request;
+        if (other->endpoint == command->endpoint && other->number < command->number &&
+            (other->state == CARD_QUEUED ? tsr_driver.ordered || unheard
+                                         : other->state == CARD_SENT && unheard))
             return true;
+    }
     return false;
 }
 
@@ -167,8 +169,9 @@ static void take_answer(const card_header_t *header, const void *data)
     card_command_t *const command = header->command;
     if (header->bytes) {
         char *const dest = command->buffer + header->offset;
-        card_require_registered(command->local_key, (uintptr_t)dest, header->bytes,
-                                "the destination of a get or an atomic");
+        if (command->local_key)
+            card_require_registered(command->local_key, (uintptr_t)dest, header->bytes,
+                                    "the destination of a get or an atomic");
         memcpy(dest, data, header->bytes);
     }
     command->answered += header->bytes;

@@ -3,7 +3,10 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -198,6 +201,66 @@ static void floods_need_little_memory(void)
     shmem_free(block);
 }
 
+static atomic_long started;
+static atomic_bool resumed;
+
+/* Lets PE 1 go on once the main thread has stood still, and returns by how much it had grown. */
+static void *await_standstill(void *pid)
+{
+    static long growth;
+    const long before = status_of("/proc/self/status", "VmRSS:");
+    for (long seen = -1; seen != started && growth < 64 * 1024; nap(150)) {
+        seen = started;
+        growth = status_of("/proc/self/status", "VmRSS:") - before;
+    }
+    growth = status_of("/proc/self/status", "VmRSS:") - before;
+    resumed = true;
+    kill(*(const pid_t *)pid, SIGCONT);
+    return &growth;
+}
+
+static void start_small_operation(int kind, long *words)
+{
+    static long fetched;
+    if (kind == 0)
+        shmem_long_p(&words[0], started + 1, 1);
+    else if (kind == 1)
+        shmem_long_get_nbi(&fetched, &words[1], 1, 1);
+    else
+        shmem_long_atomic_inc(&words[2], 1);
+}
+
+/* Each kind alone, since one that waits would bound the others. */
+static void stopped_peer_makes_sender_wait(void)
+{
+    static pid_t pid;
+    long *const words = shmem_calloc(3, sizeof *words);
+    pid = getpid();
+    shmem_barrier_all();
+    for (int kind = 0; kind < 3 && me == 0; kind++) {
+        pid_t peer = shmem_int_g(&pid, 1);
+        pthread_t watcher;
+        void *growth;
+        for (int i = 0; i < 100; i++)
+            shmem_long_p(&words[1], 0, 1);
+        shmem_quiet();
+        started = 0;
+        resumed = false;
+        CHECK_EQ(kill(peer, SIGSTOP), 0);
+        CHECK_EQ(pthread_create(&watcher, NULL, await_standstill, &peer), 0);
+        for (; !resumed; started++)
+            start_small_operation(kind, words);
+        pthread_join(watcher, &growth);
+        shmem_quiet();
+        printf("kind %d: waited after %ld, having grown by %ld KiB\n", kind, (long)started,
+               *(long *)growth);
+        CHECK(*(long *)growth < 16 * 1024);
+    }
+    if (me == 0)
+        CHECK_EQ(shmem_long_atomic_fetch(&words[2], 1), started);
+    shmem_free(words);
+}
+
 static void start(void)
 {
     int provided;
@@ -275,20 +338,12 @@ static void exit_without_finalize(void)
 
 int main(int argc, char **argv)
 {
-    static const test_case_t cases[] = {CASE(ucx_is_absent),
-                                        CASE(handlers_are_unchanged),
-                                        CASE(blocked_signal_stays_pending),
-                                        CASE(print_settings),
-                                        CASE(idle_threads_sleep),
-                                        CASE(use_contexts),
-                                        CASE(cross_chunks),
-                                        CASE(floods_need_little_memory),
-                                        CASE(starts_again),
-                                        CASE(children_leave_it_working),
-                                        CASE(failing_exit),
-                                        CASE(global_exit),
-                                        CASE(exit_without_finalize),
-                                        {0}};
+    static const test_case_t cases[] = {
+        CASE(ucx_is_absent),  CASE(handlers_are_unchanged),    CASE(blocked_signal_stays_pending),
+        CASE(print_settings), CASE(idle_threads_sleep),        CASE(use_contexts),
+        CASE(cross_chunks),   CASE(floods_need_little_memory), CASE(stopped_peer_makes_sender_wait),
+        CASE(starts_again),   CASE(children_leave_it_working), CASE(failing_exit),
+        CASE(global_exit),    CASE(exit_without_finalize),     {0}};
     CHECK(argc > 1);
     for (int number = 1; number < NSIG; number++)
         sigaction(number, NULL, &at_start[number]);

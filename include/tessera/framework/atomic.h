@@ -45,6 +45,13 @@ typedef struct tsr_atomic {
 
     /* Stores it, in `width` bytes, by the context's next quiet. */
     void (*fetch_nbi)(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result);
+
+    /* Optional, together, for a component that works through a transport with `peer`: the same by
+     * that shortcut. The first takes only add, and, or and xor. */
+    void (*peer_post)(void *peer, tsr_symm_t target, uint64_t value, tsr_amo_op_t op,
+                      uint32_t width);
+    uint64_t (*peer_fetch)(void *peer, tsr_symm_t target, uint64_t value, uint64_t compare,
+                           tsr_amo_op_t op, uint32_t width);
 } tsr_atomic_t;
 
 /* For a `query` that would rather not serve: whether the user chose it, by name or by excluding

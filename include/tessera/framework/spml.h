@@ -120,6 +120,14 @@ typedef struct tsr_spml {
     /* Optional. No PE uses these bytes, and all are about to discard them: deregister them, and
      * forget the keys to peers' copies. See <tessera/pin.h> for what may stay registered. */
     void (*release)(tsr_symm_t start, size_t bytes);
+
+    /* Optional, together, with `put`: a shortcut for transfers of at most 8 bytes. `peer` gives the
+     * handle for one context and PE, which lasts as long as the context. `bits` and the result have
+     * the data in their first `width` bytes. A get acquires. */
+    void *(*peer)(void *ctx, int pe);
+    void (*peer_p)(void *peer, uint64_t bits, size_t width, tsr_symm_t dest);
+    uint64_t (*peer_g)(void *peer, tsr_symm_t source, size_t width);
+    void (*peer_get_nbi)(void *peer, void *dest, size_t width, tsr_symm_t source);
 } tsr_spml_t;
 
 #endif

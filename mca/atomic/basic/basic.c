@@ -113,7 +113,8 @@ static const char *open_component(void)
     return NULL;
 }
 
-static const tsr_atomic_t table = {true, post, fetch, fetch_nbi};
+static const tsr_atomic_t table = {
+    .processor = true, .post = post, .fetch = fetch, .fetch_nbi = fetch_nbi};
 
 const tsr_component_t tsr_component = {
     TSR_ATOMIC_COMPONENT(table),

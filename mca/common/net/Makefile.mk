@@ -1,6 +1,7 @@
 # The network engine. Each driver's library has a copy, bound to that driver by the linker.
 noinst_LTLIBRARIES += mca/common/net/libnet.la
 mca_common_net_libnet_la_SOURCES = mca/common/net/bias.c mca/common/net/bias.h \
+    mca/common/net/chunk.h mca/common/net/shortcut.h \
     mca/common/net/completion.c mca/common/net/driver.h mca/common/net/engine.c \
     mca/common/net/engine.h mca/common/net/liveness.c mca/common/net/memory.c \
     mca/common/net/packet.h mca/common/net/private.h mca/common/net/progress.c \

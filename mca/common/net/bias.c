@@ -63,7 +63,7 @@ static tsr_bias_seat_t *own_seat(void)
     return seat;
 }
 
-/* The acquire pairs with the releases in tsr_bias_unlock and tsr_bias_enter. */
+/* The acquire pairs with the releases in tsr_bias_leave and tsr_bias_enter. */
 static bool is_inside(const tsr_bias_seat_t *seat, const tsr_bias_t *lock)
 {
     return seat && atomic_load_explicit(&seat->inside, memory_order_acquire) == lock;

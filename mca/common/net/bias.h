@@ -52,14 +52,19 @@ bool tsr_bias_trylock(tsr_bias_t *lock);
 /* For a visitor that may be a signal handler, and have interrupted the holder. */
 bool tsr_bias_timedlock(tsr_bias_t *lock, const struct timespec *deadline);
 
+/* The way out after tsr_bias_enter. Pairs with the acquire of a revoker. */
+static inline void tsr_bias_leave(void)
+{
+    atomic_store_explicit(&tsr_bias_seat->inside, NULL, memory_order_release);
+}
+
 static inline void tsr_bias_unlock(tsr_bias_t *lock)
 {
     if (TSR_UNLIKELY(lock->by_mutex)) {
         lock->by_mutex = false;
         pthread_mutex_unlock(&lock->mutex);
     } else {
-        /* Pairs with the acquire of a revoker. */
-        atomic_store_explicit(&tsr_bias_seat->inside, NULL, memory_order_release);
+        tsr_bias_leave();
     }
 }
 

@@ -18,7 +18,6 @@
 
 enum {
     BETWEEN,
-    DRAIN,
     FLUSH,
     READ_BACK,
     ACKNOWLEDGE
@@ -64,9 +63,15 @@ static bool started(tsr_net_link_t *link, tsr_net_status_t status)
 {
     if (status == TSR_NET_BUSY)
         tsr_net_activate(link);
-    link->rounds.pending = status == TSR_NET_PENDING;
+    link->rounds.pending = tsr_net_checked(link, status) == TSR_NET_PENDING;
     link->worker->operations_in_use += link->rounds.pending;
     return status != TSR_NET_BUSY;
+}
+
+static bool flush(tsr_net_link_t *link)
+{
+    return !(link->rounds.closing & (WRITES | TSR_NET_POSTED_GETS)) ||
+           started(link, tsr_driver_flush(link->endpoint, &link->rounds.request));
 }
 
 static bool read_back(tsr_net_link_t *link)
@@ -78,8 +83,8 @@ static bool read_back(tsr_net_link_t *link)
     link->recent = recent;
     tsr_net_local_t local = link->worker->scratch;
     local.request = &link->rounds.request;
-    return started(link, tsr_driver_get(link->endpoint, &local, sizeof(uint64_t), anchor.address,
-                                        anchor.handle));
+    return started(link, tsr_driver_get(link->endpoint, &local, sizeof(uint64_t),
+                                        tsr_net_address(&anchor, TSR_NET_ANCHOR), anchor.handle));
 }
 
 /* No round begins before the signals that are due have gone, so the next one covers them. */
@@ -112,33 +117,41 @@ static bool begin_round(tsr_net_link_t *link)
     return true;
 }
 
-static bool take_step(tsr_net_link_t *link)
+static bool is_acknowledged(const tsr_net_link_t *link)
 {
-    tsr_net_rounds_t *const rounds = &link->rounds;
-    switch (rounds->stage) {
-    case BETWEEN:
-        return begin_round(link);
-    case DRAIN:
-        return rounds->unfinished[rounds->begun % 2] == 0;
-    case FLUSH:
-        return !(rounds->closing & WRITES) ||
-               started(link, tsr_driver_flush(link->endpoint, &rounds->request));
-    case READ_BACK:
-        return !(rounds->closing & WRITES) || tsr_driver.flush_is_visible || read_back(link);
-    default:
-        if (rounds->closing & TSR_NET_MESSAGES && !tsr_net_is_acknowledged(link, rounds->packets))
-            return false;
-        rounds->ended++;
-        return true;
-    }
+    return !(link->rounds.closing & TSR_NET_MESSAGES) ||
+           tsr_net_is_acknowledged(link, link->rounds.packets);
 }
 
 /* A driver may report the flush of a broken endpoint as a success, so no round ends on one. */
 void tsr_net_advance_rounds(tsr_net_link_t *link)
 {
     tsr_net_rounds_t *const rounds = &link->rounds;
-    while (!link->broken && !rounds->pending && take_step(link))
-        rounds->stage = rounds->stage == ACKNOWLEDGE ? BETWEEN : rounds->stage + 1;
+    while (!link->broken && !rounds->pending) {
+        switch (rounds->stage) {
+        case BETWEEN:
+            if (!begin_round(link))
+                return;
+            rounds->stage = FLUSH;
+            /* fall through */
+        case FLUSH:
+            if (rounds->unfinished[rounds->begun % 2] > 0 || !flush(link))
+                return;
+            rounds->stage =
+                rounds->closing & WRITES && !tsr_driver.flush_is_visible ? READ_BACK : ACKNOWLEDGE;
+            break;
+        case READ_BACK:
+            if (!read_back(link))
+                return;
+            rounds->stage = ACKNOWLEDGE;
+            break;
+        default:
+            if (!is_acknowledged(link))
+                return;
+            rounds->ended++;
+            rounds->stage = BETWEEN;
+        }
+    }
 }
 
 static void want_round(tsr_net_link_t *link, uint64_t round)

@@ -1,5 +1,6 @@
 /* What a network gives the engine. A driver defines `tsr_driver` and the tsr_driver_ functions, and
- * keeps no policy: it states its guarantees, and the engine builds OpenSHMEM's from them.
+ * keeps no policy: it states its guarantees, and the engine builds OpenSHMEM's from them. The file
+ * with its operations ends by including shortcut.h.
  *
  * One thread at a time uses a worker, its endpoints and their keys. Any thread may register memory.
  * Unless `tsr_driver` says otherwise, operations take effect in any order and at any time, even
@@ -52,8 +53,12 @@ extern tsr_driver_t tsr_driver;
 typedef enum tsr_net_status {
     TSR_NET_DONE,    /* complete already */
     TSR_NET_PENDING, /* tsr_net_complete follows, unless the endpoint fails */
-    TSR_NET_BUSY, /* not started: try again after some progress, unless the endpoint has failed */
+    TSR_NET_BUSY,    /* not started: try again after some progress */
+    TSR_NET_FAILED,  /* not started, and the endpoint is of no more use */
 } tsr_net_status_t;
+
+/* The cause of the last TSR_NET_FAILED in this thread. */
+const char *tsr_driver_failure(void);
 
 /* Returns NULL or why it cannot. Peers get no access to memory, by the device or by any emulation
  * of it, unless `tsr_driver.rma` comes out true or `emulate` asks for that. */
@@ -111,17 +116,24 @@ tsr_net_status_t tsr_driver_put(tsr_driver_endpoint_t *endpoint, const tsr_net_l
 tsr_net_status_t tsr_driver_get(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
                                 size_t bytes, uint64_t address, tsr_driver_key_t *key);
 
+/* A get of at most 8 bytes to any writable memory, which the next flush completes, and so is never
+ * pending. A driver is busy often enough to bound what it queues, or always if it has no such get:
+ * the engine then uses the other. */
+tsr_net_status_t tsr_driver_post_get(tsr_driver_endpoint_t *endpoint, void *dest, size_t bytes,
+                                     uint64_t address, tsr_driver_key_t *key);
+
 /* The buffer is two 8-byte words for the driver's use. With `fetch`, the earlier value is at its
  * start on completion. `amo` is not needed after the call. */
 tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
                                    const tsr_amo_t *amo, bool fetch, uint64_t address,
                                    tsr_driver_key_t *key);
 
-/* Complete when the target's card has every put and atomic that was complete at the call. */
+/* Complete when the target's card has every put and atomic that was complete at the call, and the
+ * gets posted before it have arrived. */
 tsr_net_status_t tsr_driver_flush(tsr_driver_endpoint_t *endpoint, tsr_net_request_t *request);
 
-/* What a driver calls, from within any call on the same worker. Anybody may have sent a message,
- * whose two parts may also come as one `head`. */
+/* What a driver calls, from within any call on the same worker but the one that starts the request.
+ * Anybody may have sent a message, whose two parts may also come as one `head`. */
 void tsr_net_receive(tsr_net_worker_t *worker, const void *head, size_t head_bytes,
                      const void *body, size_t body_bytes);
 void tsr_net_complete(tsr_net_request_t *request);

@@ -66,6 +66,10 @@ static void attach(void)
     if (device) {
         tsr_net.spml->put = tsr_net_put;
         tsr_net.spml->get = tsr_net_get;
+        tsr_net.spml->peer = tsr_net_peer;
+        tsr_net.spml->peer_p = tsr_net_peer_p;
+        tsr_net.spml->peer_g = tsr_net_peer_g;
+        tsr_net.spml->peer_get_nbi = tsr_net_peer_get_nbi;
     }
     if (tsr_verbosity("spml") >= 10)
         tsr_note(tsr_driver.where, "%s, transfers %s.", tsr_driver.version,
@@ -176,7 +180,11 @@ static void open_atomics(tsr_atomic_t *table)
         tsr_fatal(tsr_driver.where, "PE 0's device does atomics, and this PE's does not.\n"
                                     "Use --mca atomic basic.");
     tsr_net.device_atomics = true;
-    *table = (tsr_atomic_t){false, tsr_net_amo_post, tsr_net_amo_fetch, tsr_net_amo_fetch_nbi};
+    *table = (tsr_atomic_t){.post = tsr_net_amo_post,
+                            .fetch = tsr_net_amo_fetch,
+                            .fetch_nbi = tsr_net_amo_fetch_nbi,
+                            .peer_post = tsr_net_peer_post,
+                            .peer_fetch = tsr_net_peer_fetch};
 }
 
 const tsr_net_engine_t tsr_net_engine = {start, stop, query_atomics, open_atomics};

@@ -55,7 +55,7 @@ void tsr_net_heard(int pe)
 void tsr_net_broken(tsr_net_link_t *link, const char *cause)
 {
     int none = -1;
-    link->broken = true;
+    tsr_net_break(link);
     tsr_net_activate(link);
     if (!tsr_finalizing() && atomic_compare_exchange_strong(&lost, &none, link->pe)) {
         snprintf(lost_cause, sizeof lost_cause, "%s", cause);

@@ -1,11 +1,8 @@
 /* What is registered with the device, and the keys to peers' memory.
  *
- * A device pins what is registered, and the heap is a large reservation. So segments are cut into
- * chunks, and a PE registers one when it is first needed. A chunk is 256 KiB, or a quarter at most
- * of all that lies before it, and never more than 16 MiB.
- *
- * A chunk stays registered until all of it is released. Every PE releases the same memory at the
- * same point, and drops its own keys to it, so no message is needed to take a key back. */
+ * A PE registers a chunk when it is first needed, and it stays so until all of it is released.
+ * Every PE releases the same memory at the same point, and drops its own keys to it, so no message
+ * is needed to take a key back. */
 #include "private.h"
 
 #include <errno.h>
@@ -16,17 +13,10 @@
 #include <sys/resource.h>
 #include <tessera/pin.h>
 
-enum {
-    SMALLEST_BITS = 18,
-    LARGEST_BITS = 24,
-    STEP_BITS = 2 /* chunks of each size in between: 4 */
-};
+typedef tsr_net_chunk_t chunk_t;
 
-typedef struct chunk {
-    size_t index;
-    tsr_symm_t start;
-    size_t size;
-} chunk_t;
+/* The start of a key that has been asked for. */
+#define ASKED UINT64_MAX
 
 typedef struct regions {
     tsr_driver_region_t **by_chunk;
@@ -37,16 +27,6 @@ typedef struct regions {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static regions_t regions[TSR_SEGMENTS_MAX];
 static atomic_size_t pinned;
-
-/* Chunks are the same on all PEs, though the last one may reach beyond a segment. */
-static chunk_t chunk_at(tsr_symm_t place)
-{
-    const size_t offset = tsr_symm_offset(place);
-    const size_t top = 63 - (size_t)__builtin_clzll(offset | 1U << (SMALLEST_BITS + STEP_BITS));
-    const size_t bits = tsr_min(top - STEP_BITS, LARGEST_BITS);
-    return (chunk_t){(offset >> bits) + ((bits - SMALLEST_BITS) << STEP_BITS),
-                     place >> bits << bits, (size_t)1 << bits};
-}
 
 static char *own_address(tsr_symm_t place)
 {
@@ -143,7 +123,7 @@ tsr_driver_region_t *tsr_net_find_region(const void *address, size_t *bytes)
     tsr_symm_t place;
     if (!tsr_symm_find(address, *bytes, &place) || tsr_segment(tsr_symm_segment(place))->read_only)
         return NULL;
-    const chunk_t chunk = chunk_at(place);
+    const chunk_t chunk = tsr_net_chunk_at(place);
     *bytes = tsr_min(*bytes, chunk.start + chunk.size - place);
     return region_of(chunk);
 }
@@ -153,7 +133,7 @@ void tsr_net_on_key_wanted(tsr_net_link_t *link, const tsr_am_t *message)
     tsr_net_key_header_t header;
     memcpy(&header, message->header, sizeof header);
     const tsr_segment_t *const segment = tsr_segment(tsr_symm_segment(header.chunk));
-    const chunk_t chunk = chunk_at(header.chunk);
+    const chunk_t chunk = tsr_net_chunk_at(header.chunk);
     if (!tsr_net.offers_memory || !segment || segment->read_only ||
         tsr_symm_offset(header.chunk) >= segment->size || chunk.start != header.chunk)
         tsr_net_refuse(link, "a request for the key to", header.chunk);
@@ -170,48 +150,42 @@ static tsr_net_key_t *existing_key(const tsr_net_link_t *link, chunk_t chunk)
     if (segment >= TSR_SEGMENTS_MAX || chunk.index >= link->keys[segment].count)
         return NULL;
     tsr_net_key_t *const key = &link->keys[segment].by_chunk[chunk.index];
-    return key->asked ? key : NULL;
+    return key->word_limit || key->start == ASKED ? key : NULL;
 }
 
 void tsr_net_on_key(tsr_net_link_t *link, const tsr_am_t *message)
 {
     tsr_net_key_header_t header;
     memcpy(&header, message->header, sizeof header);
-    const chunk_t chunk = chunk_at(header.chunk);
+    const chunk_t chunk = tsr_net_chunk_at(header.chunk);
     tsr_net_key_t *const key = existing_key(link, chunk);
-    if (!key || key->size || chunk.start != header.chunk || !link->endpoint)
+    if (!key || key->word_limit || chunk.start != header.chunk || !link->endpoint)
         tsr_net_refuse(link, "an unwanted key to", header.chunk);
     key->handle = tsr_driver_unpack_key(link->endpoint, message->payload, message->payload_bytes);
     if (!key->handle)
         tsr_net_refuse(link, "an unusable key to", header.chunk);
     key->start = chunk.start;
-    key->size = chunk.size;
-    key->address = header.address;
+    key->word_limit = chunk.size - sizeof(uint64_t) + 1;
+    key->displacement = header.address - chunk.start;
     tsr_net_activate(link);
 }
 
-bool tsr_net_find_key(tsr_net_link_t *link, tsr_symm_t place)
+void tsr_net_ask_for_key(tsr_net_link_t *link, tsr_symm_t place)
 {
-    const chunk_t chunk = chunk_at(place);
-    const tsr_net_key_t *const key = existing_key(link, chunk);
-    if (key && key->size && !link->broken) {
-        link->recent = *key;
-        return true;
-    }
-    if (!key) {
+    const chunk_t chunk = tsr_net_chunk_at(place);
+    if (!existing_key(link, chunk)) {
         tsr_net_keys_t *const keys = &link->keys[tsr_symm_segment(place)];
         keys->by_chunk = extend(keys->by_chunk, &keys->count, chunk.index, sizeof *keys->by_chunk);
-        keys->by_chunk[chunk.index].asked = true;
+        keys->by_chunk[chunk.index].start = ASKED;
         const tsr_net_key_header_t header = {chunk.start, 0};
         tsr_net_send_now(link,
                          &(tsr_am_t){TSR_NET_KEY_WANTED, false, &header, sizeof header, NULL, 0});
     }
-    return false;
 }
 
 static void drop_key(tsr_net_key_t *key)
 {
-    if (key && key->size) {
+    if (key && key->word_limit) {
         tsr_driver_destroy_key(key->handle);
         *key = (tsr_net_key_t){0};
     }
@@ -220,9 +194,9 @@ static void drop_key(tsr_net_key_t *key)
 /* Steps through the chunks that lie wholly below `end`. */
 static bool next_whole_chunk(tsr_symm_t *at, tsr_symm_t end, chunk_t *chunk)
 {
-    *chunk = chunk_at(*at);
+    *chunk = tsr_net_chunk_at(*at);
     if (chunk->start < *at)
-        *chunk = chunk_at(chunk->start + chunk->size);
+        *chunk = tsr_net_chunk_at(chunk->start + chunk->size);
     *at = chunk->start + chunk->size;
     return *at <= end;
 }
@@ -234,7 +208,7 @@ void tsr_net_release(tsr_symm_t start, size_t bytes)
         tsr_net_worker_t *const worker = tsr_net.workers[i];
         tsr_net_enter(worker);
         for (tsr_net_link_t *link = worker->links; link; link = link->next) {
-            link->recent.size = 0;
+            link->recent.word_limit = 0;
             for (tsr_symm_t at = start; next_whole_chunk(&at, start + bytes, &chunk);)
                 drop_key(existing_key(link, chunk));
         }
@@ -259,8 +233,9 @@ void tsr_net_keys_free(tsr_net_link_t *link)
 void tsr_net_regions_destroy(void)
 {
     for (int segment = 0; segment < TSR_SEGMENTS_MAX; segment++) {
-        for (chunk_t chunk = chunk_at(tsr_symm_make(segment, 0));
-             chunk.index < regions[segment].count; chunk = chunk_at(chunk.start + chunk.size))
+        for (chunk_t chunk = tsr_net_chunk_at(tsr_symm_make(segment, 0));
+             chunk.index < regions[segment].count;
+             chunk = tsr_net_chunk_at(chunk.start + chunk.size))
             deregister(chunk);
         free(regions[segment].by_chunk);
         regions[segment] = (regions_t){0};

@@ -11,6 +11,7 @@
 #define MCA_COMMON_NET_PRIVATE_H
 
 #include "bias.h"
+#include "chunk.h"
 #include "driver.h"
 #include "packet.h"
 
@@ -28,11 +29,16 @@ struct tsr_net_request {
 /* A chunk of a peer's segment that its device can reach. */
 typedef struct tsr_net_key {
     tsr_symm_t start;
-    size_t size; /* 0 until the key has come */
-    uint64_t address;
+    size_t
+        word_limit; /* 8 bytes at any offset below this lie within it. 0 until the key has come */
+    uint64_t displacement; /* from a place to its address at the peer */
     tsr_driver_key_t *handle;
-    bool asked;
 } tsr_net_key_t;
+
+static inline size_t tsr_net_key_size(const tsr_net_key_t *key)
+{
+    return key->word_limit ? key->word_limit + sizeof(uint64_t) - 1 : 0;
+}
 
 typedef struct tsr_net_keys {
     tsr_net_key_t *by_chunk;
@@ -64,7 +70,8 @@ enum {
     TSR_NET_PUTS = 1,
     TSR_NET_ATOMICS = 2,
     TSR_NET_GETS = 4,
-    TSR_NET_MESSAGES = 8 /* signals that the target's processor applies */
+    TSR_NET_MESSAGES = 8,    /* signals that the target's processor applies */
+    TSR_NET_POSTED_GETS = 16 /* which only a flush completes */
 };
 
 /* See completion.c. Rounds count from 1. */
@@ -242,6 +249,29 @@ void tsr_net_amo_post(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe);
 uint64_t tsr_net_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe);
 void tsr_net_amo_fetch_nbi(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result);
 
+/* Likewise. A peer is a link, and the others are in shortcut.h. */
+void *tsr_net_peer(void *ctx, int pe);
+void tsr_net_peer_p(void *peer, uint64_t bits, size_t width, tsr_symm_t dest);
+uint64_t tsr_net_peer_g(void *peer, tsr_symm_t source, size_t width);
+void tsr_net_peer_get_nbi(void *peer, void *dest, size_t width, tsr_symm_t source);
+void tsr_net_peer_post(void *peer, tsr_symm_t target, uint64_t value, tsr_amo_op_t op,
+                       uint32_t width);
+uint64_t tsr_net_peer_fetch(void *peer, tsr_symm_t target, uint64_t value, uint64_t compare,
+                            tsr_amo_op_t op, uint32_t width);
+
+/* transfer.c. `result`, of the operation's width, is NULL if the earlier value is not wanted. */
+void tsr_net_atomic(tsr_net_worker_t *worker, const tsr_amo_t *amo, int pe, void *result,
+                    bool blocking);
+uint64_t tsr_net_fetch(tsr_net_worker_t *worker, const tsr_amo_t *amo, int pe);
+
+/* The value of an atomic's operand, from the bytes at the start of a word. */
+static inline uint64_t tsr_net_operand(uint64_t bytes, uint32_t width)
+{
+    uint32_t half;
+    __builtin_memcpy(&half, &bytes, sizeof half);
+    return width == sizeof half ? half : bytes;
+}
+
 /* liveness.c, without a lock. */
 struct event_base;
 void tsr_net_liveness_start(void);
@@ -254,6 +284,12 @@ void tsr_net_heard(int pe);
 void tsr_net_depart(uint64_t deadline);
 
 /* All that follows is for under the worker's lock. */
+
+/* How often a wait for the network polls the driver alone, before it lets go of the worker. */
+static inline unsigned tsr_net_polls(void)
+{
+    return tsr_net.job->oversubscribed ? 0 : 128;
+}
 
 /* progress.c. A pause is one step of a wait, for which it leaves the worker and enters again. */
 bool tsr_net_drive(tsr_net_worker_t *worker);
@@ -274,6 +310,21 @@ void tsr_net_await_credit(tsr_net_link_t *link);
 bool tsr_net_is_packet(const tsr_net_request_t *request);
 void tsr_net_packets_free(tsr_net_worker_t *worker);
 
+static inline void tsr_net_break(tsr_net_link_t *link)
+{
+    link->broken = true;
+    link->recent.word_limit = 0;
+}
+
+/* An operation that fails at once is pending for ever, like all else on a broken link. */
+static inline tsr_net_status_t tsr_net_checked(tsr_net_link_t *link, tsr_net_status_t status)
+{
+    if (TSR_LIKELY(status != TSR_NET_FAILED))
+        return status;
+    tsr_net_broken(link, tsr_driver_failure());
+    return TSR_NET_PENDING;
+}
+
 static inline bool tsr_net_is_acknowledged(const tsr_net_link_t *link, uint32_t packets)
 {
     return (int32_t)(link->acknowledged - packets) >= 0;
@@ -288,20 +339,35 @@ typedef void tsr_net_handler_t(tsr_net_link_t *link, const tsr_am_t *message);
 tsr_net_handler_t tsr_net_on_hello, tsr_net_on_ping, tsr_net_on_goodbye, tsr_net_on_key_wanted,
     tsr_net_on_key, tsr_net_on_signal;
 
-/* memory.c. tsr_net_find_key makes link->recent the key to `place`. If it has none, it asks the
- * peer and returns false. */
-bool tsr_net_find_key(tsr_net_link_t *link, tsr_symm_t place);
-void tsr_net_keys_free(tsr_net_link_t *link);
+/* memory.c. These make link->recent the key to `place`, and return whether it has come. The last
+ * asks the peer for one that has not. A broken link has none. */
+static inline bool tsr_net_recall_key(tsr_net_link_t *link, tsr_symm_t place)
+{
+    if (TSR_LIKELY(place - link->recent.start < link->recent.word_limit))
+        return true;
+    const tsr_net_keys_t *const keys = &link->keys[tsr_symm_segment(place)];
+    const size_t index = tsr_net_chunk_at(place).index;
+    if (index >= keys->count || link->broken)
+        return false;
+    link->recent = keys->by_chunk[index];
+    return link->recent.word_limit != 0;
+}
+
+void tsr_net_ask_for_key(tsr_net_link_t *link, tsr_symm_t place);
 
 static inline bool tsr_net_has_key(tsr_net_link_t *link, tsr_symm_t place)
 {
-    return TSR_LIKELY(place - link->recent.start < link->recent.size) ||
-           tsr_net_find_key(link, place);
+    const bool has = tsr_net_recall_key(link, place);
+    if (TSR_UNLIKELY(!has))
+        tsr_net_ask_for_key(link, place);
+    return has;
 }
+
+void tsr_net_keys_free(tsr_net_link_t *link);
 
 static inline uint64_t tsr_net_address(const tsr_net_key_t *key, tsr_symm_t place)
 {
-    return key->address + (place - key->start);
+    return place + key->displacement;
 }
 
 /* The registration of this PE's symmetric memory at `address`, with `bytes` shortened to it; NULL
@@ -320,6 +386,14 @@ void tsr_net_regions_destroy(void);
 bool tsr_net_is_ready(tsr_net_link_t *link, tsr_symm_t place);
 tsr_net_operation_t *tsr_net_operation_take(tsr_net_link_t *link);
 bool tsr_net_start_signal(tsr_net_operation_t *operation);
+
+/* shortcut.h. Polls the driver alone, at most so often, and returns how often it found nothing. */
+unsigned tsr_net_poll(tsr_net_worker_t *worker, unsigned most);
+
+/* transfer.c, for shortcut.h, which has started the first idle operation. They leave. */
+void tsr_net_leave_new_work(tsr_net_link_t *link, unsigned work);
+void tsr_net_leave_pending(tsr_net_link_t *link, tsr_net_status_t status, unsigned work);
+uint64_t tsr_net_leave_answered(tsr_net_link_t *link, unsigned work);
 
 /* completion.c */
 void tsr_net_note_new_work(tsr_net_link_t *link, unsigned work);

@@ -36,7 +36,7 @@ static void ring(void)
 
 /* Sequentially consistent, like their opposites in `look`: either this sees that the timer has
  * stopped, or the thread sees the flag and goes on. */
-static void raise_flag(atomic_bool *flag)
+static inline void raise_flag(atomic_bool *flag)
 {
     if (!atomic_load(flag))
         atomic_store(flag, true);
@@ -65,9 +65,10 @@ void tsr_net_complete(tsr_net_request_t *request)
     worker->complete = request;
 }
 
-bool tsr_net_drive(tsr_net_worker_t *worker)
+/* Does what follows from the driver's callbacks. */
+static bool follow_up(tsr_net_worker_t *worker, bool progressed)
 {
-    const bool any = tsr_driver_progress(worker->driver) || worker->complete;
+    const bool any = progressed || worker->complete;
     while (worker->complete) {
         tsr_net_request_t *const request = worker->complete;
         worker->complete = request->next_complete;
@@ -79,7 +80,8 @@ bool tsr_net_drive(tsr_net_worker_t *worker)
     for (tsr_net_link_t *next; link; link = next) {
         next = link->next_active;
         link->active = false;
-        tsr_net_transmit(link);
+        if (link->queue || link->urgent || link->owes_label)
+            tsr_net_transmit(link);
         tsr_net_advance_rounds(link);
     }
     if (any)
@@ -87,8 +89,23 @@ bool tsr_net_drive(tsr_net_worker_t *worker)
     return any;
 }
 
+bool tsr_net_drive(tsr_net_worker_t *worker)
+{
+    return follow_up(worker, tsr_driver_progress(worker->driver));
+}
+
+/* The wait's first steps are spent here, however much else arrives meanwhile. */
 void tsr_net_pause(tsr_net_worker_t *worker, tsr_wait_t *wait)
 {
+    const unsigned polls = tsr_net_polls();
+    if (wait->steps < polls && !worker->held) {
+        raise_flag(&worker->polled);
+        const unsigned most = worker->active ? 1 : polls - wait->steps;
+        const unsigned idle = tsr_net_poll(worker, most);
+        wait->steps += idle + 1;
+        follow_up(worker, idle < most);
+        return;
+    }
     tsr_net_last_used = worker->number;
     tsr_net_leave(worker);
     tsr_wait_step(wait);

@@ -105,11 +105,13 @@ void tsr_net_transmit(tsr_net_link_t *link)
             return;
         }
         link->queue = packet->next;
-        if (status == TSR_NET_DONE)
+        tsr_net_checked(link, status);
+        if (status != TSR_NET_PENDING)
             finish_packet(&packet->request);
     }
     /* It has had its acknowledgement, and may be gone at any moment. */
-    link->broken |= link->departed && !link->queue;
+    if (link->departed && !link->queue)
+        tsr_net_break(link);
 }
 
 static char *write_record(tsr_net_link_t *link, const tsr_am_t *message, size_t length,

@@ -68,7 +68,7 @@ bool tsr_net_is_ready(tsr_net_link_t *link, tsr_symm_t place)
 {
     if (TSR_UNLIKELY(!link->worker->operations))
         make_operations(link->worker);
-    return !link->broken && tsr_net_has_key(link, place) && link->worker->idle;
+    return tsr_net_has_key(link, place) && link->worker->idle;
 }
 
 tsr_net_operation_t *tsr_net_operation_take(tsr_net_link_t *link)
@@ -88,7 +88,7 @@ tsr_net_operation_t *tsr_net_operation_take(tsr_net_link_t *link)
 static bool track(tsr_net_operation_t *operation, tsr_net_status_t status, unsigned work)
 {
     tsr_net_link_t *const link = operation->request.link;
-    if (status == TSR_NET_BUSY)
+    if (tsr_net_checked(link, status) == TSR_NET_BUSY)
         return false;
     if (work)
         tsr_net_note_work(link, work);
@@ -131,7 +131,7 @@ static size_t start_part(transfer_t *transfer, char *buffer, tsr_symm_t place, s
     if (!tsr_net_is_ready(link, place))
         return 0;
     const tsr_net_key_t *const key = &link->recent;
-    size_t bytes = tsr_min(tsr_min(left, PART_MAX), key->start + key->size - place);
+    size_t bytes = tsr_min(tsr_min(left, PART_MAX), key->start + tsr_net_key_size(key) - place);
 
     tsr_net_local_t local = worker->idle->own;
     char *bounce = NULL;
@@ -236,11 +236,11 @@ bool tsr_net_start_signal(tsr_net_operation_t *operation)
     return true;
 }
 
-/* `result`, of the operation's width, is NULL if the earlier value is not wanted. The answer to a
- * blocking atomic does not prove that the new value is in memory, so a quiet has work left. */
-static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, bool blocking)
+/* The answer to a blocking atomic does not prove that the new value is in memory, so a quiet has
+ * work left. */
+void tsr_net_atomic(tsr_net_worker_t *worker, const tsr_amo_t *amo, int pe, void *result,
+                    bool blocking)
 {
-    tsr_net_worker_t *const worker = tsr_ctx_transport(ctx, tsr_net.transport);
     const unsigned work = amo->op != TSR_AMO_FETCH ? TSR_NET_ATOMICS : !blocking * TSR_NET_GETS;
     size_t unfinished = 0;
     tsr_net_enter(worker);
@@ -257,21 +257,13 @@ static void atomic(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result, b
     }
     await(worker, &unfinished);
     tsr_net_leave(worker);
-    if (work)
-        tsr_ctx_touch(ctx, tsr_net.transport);
 }
 
-void tsr_net_amo_post(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+static uint64_t fetch(tsr_net_worker_t *worker, const tsr_amo_t *amo, int pe)
 {
-    atomic(ctx, amo, pe, NULL, false);
-}
-
-static uint64_t fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
-{
-    uint32_t half = 0;
-    uint64_t whole = 0;
-    atomic(ctx, amo, pe, amo->width == sizeof half ? (void *)&half : &whole, true);
-    return whole | half;
+    uint64_t bytes = 0;
+    tsr_net_atomic(worker, amo, pe, &bytes, true);
+    return tsr_net_operand(bytes, amo->width);
 }
 
 static bool needs_compare_swap(const tsr_amo_t *amo, int pe)
@@ -284,19 +276,37 @@ static bool needs_compare_swap(const tsr_amo_t *amo, int pe)
     return false;
 }
 
-uint64_t tsr_net_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+uint64_t tsr_net_fetch(tsr_net_worker_t *worker, const tsr_amo_t *amo, int pe)
 {
     if (!needs_compare_swap(amo, pe))
-        return fetch(ctx, amo, pe);
+        return fetch(worker, amo, pe);
     tsr_amo_t attempt = {.op = TSR_AMO_COMPARE_SWAP, .width = amo->width, .target = amo->target};
     for (;;) {
         attempt.value = attempt.compare;
         tsr_amo_apply64(&attempt.value, amo->op, amo->value, 0);
-        const uint64_t seen = fetch(ctx, &attempt, pe);
+        const uint64_t seen = fetch(worker, &attempt, pe);
         if (seen == attempt.compare)
             return seen;
         attempt.compare = seen;
     }
+}
+
+/* A context's quiets reach its worker from now on. */
+static tsr_net_worker_t *worker_of(tsr_ctx_t *ctx)
+{
+    tsr_net_worker_t *const worker = tsr_ctx_transport(ctx, tsr_net.transport);
+    tsr_ctx_touch(ctx, tsr_net.transport);
+    return worker;
+}
+
+void tsr_net_amo_post(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+{
+    tsr_net_atomic(worker_of(ctx), amo, pe, NULL, false);
+}
+
+uint64_t tsr_net_amo_fetch(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe)
+{
+    return tsr_net_fetch(worker_of(ctx), amo, pe);
 }
 
 void tsr_net_amo_fetch_nbi(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *result)
@@ -304,5 +314,32 @@ void tsr_net_amo_fetch_nbi(tsr_ctx_t *ctx, const tsr_amo_t *amo, int pe, void *r
     if (needs_compare_swap(amo, pe))
         tsr_amo_store(result, amo->width, tsr_net_amo_fetch(ctx, amo, pe));
     else
-        atomic(ctx, amo, pe, result, false);
+        tsr_net_atomic(worker_of(ctx), amo, pe, result, false);
+}
+
+void tsr_net_leave_new_work(tsr_net_link_t *link, unsigned work)
+{
+    tsr_net_note_new_work(link, work);
+    tsr_bias_leave();
+}
+
+void tsr_net_leave_pending(tsr_net_link_t *link, tsr_net_status_t status, unsigned work)
+{
+    track(tsr_net_operation_take(link), status, work);
+    tsr_bias_leave();
+}
+
+uint64_t tsr_net_leave_answered(tsr_net_link_t *link, unsigned work)
+{
+    uint64_t bits = 0;
+    size_t unfinished = 0;
+    tsr_net_operation_t *const operation = tsr_net_operation_take(link);
+    operation->dest = &bits;
+    operation->bytes = sizeof bits;
+    operation->unfinished = &unfinished;
+    track(operation, TSR_NET_PENDING, work);
+    await(link->worker, &unfinished);
+    tsr_net_leave(link->worker);
+    atomic_thread_fence(memory_order_acquire);
+    return bits;
 }

@@ -89,6 +89,14 @@ tsr_net_link_t *tsr_net_link_to(tsr_net_worker_t *worker, int pe)
     return link;
 }
 
+void *tsr_net_peer(void *ctx, int pe)
+{
+    tsr_net_enter(ctx);
+    tsr_net_link_t *const link = tsr_net_link_to(ctx, pe);
+    tsr_net_leave(ctx);
+    return link;
+}
+
 /* NULL if that worker has no business with this one. */
 tsr_net_link_t *tsr_net_link_from(tsr_net_worker_t *worker, int pe, unsigned its_worker)
 {

@@ -11,14 +11,31 @@ static void on_done(void *handle, ucs_status_t status, void *request)
         tsr_net_fail(request, tsr_ucx_peer_failure(status));
 }
 
-static tsr_net_status_t status_of(const tsr_driver_endpoint_t *endpoint, ucs_status_ptr_t handle)
+static _Thread_local ucs_status_t failure __attribute__((tls_model("initial-exec")));
+
+const char *tsr_driver_failure(void)
+{
+    return tsr_ucx_peer_failure(failure);
+}
+
+static tsr_net_status_t status_of(ucs_status_ptr_t handle)
 {
     if (TSR_LIKELY(!handle))
         return TSR_NET_DONE;
     if (UCS_PTR_IS_PTR(handle))
         return TSR_NET_PENDING;
-    tsr_net_broken(endpoint->link, tsr_ucx_peer_failure(UCS_PTR_STATUS(handle)));
-    return TSR_NET_BUSY;
+    failure = UCS_PTR_STATUS(handle);
+    return TSR_NET_FAILED;
+}
+
+/* Hearing of an operation's end costs as much as starting it. An endpoint's queue is first in,
+ * first out, so hearing of one in so many is enough to bound it. */
+static bool may_go_unheard(tsr_driver_endpoint_t *endpoint)
+{
+    if (TSR_LIKELY(--endpoint->unheard != 0))
+        return true;
+    endpoint->unheard = TSR_UCX_HEARD_EVERY;
+    return false;
 }
 
 /* UCX reads only the fields that the mask names, and clearing the rest would cost more than these.
@@ -30,10 +47,11 @@ static void describe(ucp_request_param_t *param, tsr_net_request_t *request, uin
     param->user_data = request;
 }
 
-static void describe_local(ucp_request_param_t *param, const tsr_net_local_t *local)
+/* UCX copies a word itself, and needs no registration for it. */
+static void describe_local(ucp_request_param_t *param, const tsr_net_local_t *local, size_t bytes)
 {
     describe(param, local->request, 0);
-    if (local->region) {
+    if (bytes > sizeof(uint64_t) && local->region) {
         param->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
         param->memh = local->region->handle;
     }
@@ -49,29 +67,44 @@ tsr_net_status_t tsr_driver_send(tsr_driver_endpoint_t *endpoint, const void *he
     ucp_request_param_t param;
     describe(&param, request, UCP_OP_ATTR_FIELD_FLAGS);
     param.flags = UCP_AM_SEND_FLAG_EAGER;
-    return status_of(endpoint, body_bytes
-                                   ? ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID, head,
-                                                     head_bytes, body, body_bytes, &param)
-                                   : ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID, NULL, 0,
-                                                     head, head_bytes, &param));
+    ucs_status_ptr_t handle = body_bytes
+                                  ? ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID, head,
+                                                    head_bytes, body, body_bytes, &param)
+                                  : ucp_am_send_nbx(endpoint->handle, TSR_UCX_PACKET_ID, NULL, 0,
+                                                    head, head_bytes, &param);
+    return status_of(handle);
 }
 
 tsr_net_status_t tsr_driver_put(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
                                 size_t bytes, uint64_t address, tsr_driver_key_t *key)
 {
     ucp_request_param_t param;
-    describe_local(&param, local);
-    return status_of(endpoint, ucp_put_nbx(endpoint->handle, local->buffer, bytes, address,
-                                           (ucp_rkey_h)key, &param));
+    describe_local(&param, local, bytes);
+    return status_of(
+        ucp_put_nbx(endpoint->handle, local->buffer, bytes, address, (ucp_rkey_h)key, &param));
 }
 
 tsr_net_status_t tsr_driver_get(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
                                 size_t bytes, uint64_t address, tsr_driver_key_t *key)
 {
     ucp_request_param_t param;
-    describe_local(&param, local);
-    return status_of(endpoint, ucp_get_nbx(endpoint->handle, local->buffer, bytes, address,
-                                           (ucp_rkey_h)key, &param));
+    describe_local(&param, local, bytes);
+    return status_of(
+        ucp_get_nbx(endpoint->handle, local->buffer, bytes, address, (ucp_rkey_h)key, &param));
+}
+
+tsr_net_status_t tsr_driver_post_get(tsr_driver_endpoint_t *endpoint, void *dest, size_t bytes,
+                                     uint64_t address, tsr_driver_key_t *key)
+{
+    static const ucp_request_param_t nothing;
+    if (!may_go_unheard(endpoint))
+        return TSR_NET_BUSY;
+    ucs_status_ptr_t handle =
+        ucp_get_nbx(endpoint->handle, dest, bytes, address, (ucp_rkey_h)key, &nothing);
+    if (TSR_UNLIKELY(!UCS_PTR_IS_PTR(handle)))
+        return status_of(handle);
+    ucp_request_free(handle);
+    return TSR_NET_DONE;
 }
 
 tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
@@ -86,12 +119,14 @@ tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_ne
     uint64_t *const reply = local->buffer;
     uint64_t *const operand = reply + 1;
     ucp_request_param_t param;
-    /* Without that flag UCX reports a posted atomic as done while it is still queued. */
-    describe(&param, local->request, UCP_OP_ATTR_FIELD_DATATYPE | UCP_OP_ATTR_FLAG_NO_IMM_CMPL);
+    describe(&param, local->request, UCP_OP_ATTR_FIELD_DATATYPE);
     param.datatype = ucp_dt_make_contig(amo->width);
     if (fetch || amo->op <= TSR_AMO_COMPARE_SWAP) {
         param.op_attr_mask |= UCP_OP_ATTR_FIELD_REPLY_BUFFER;
         param.reply_buffer = reply;
+    } else if (!may_go_unheard(endpoint)) {
+        /* Without this, UCX reports a posted atomic as done while it is still queued. */
+        param.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
     }
     /* UCX compares with the operand, and takes the new value from the reply buffer. */
     if (amo->op == TSR_AMO_COMPARE_SWAP) {
@@ -100,13 +135,20 @@ tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_ne
     } else {
         tsr_amo_store(operand, amo->width, amo->op == TSR_AMO_FETCH ? 0 : amo->value);
     }
-    return status_of(endpoint, ucp_atomic_op_nbx(endpoint->handle, codes[amo->op], operand, 1,
-                                                 address, (ucp_rkey_h)key, &param));
+    return status_of(ucp_atomic_op_nbx(endpoint->handle, codes[amo->op], operand, 1, address,
+                                       (ucp_rkey_h)key, &param));
 }
 
 tsr_net_status_t tsr_driver_flush(tsr_driver_endpoint_t *endpoint, tsr_net_request_t *request)
 {
     ucp_request_param_t param;
     describe(&param, request, 0);
-    return status_of(endpoint, ucp_ep_flush_nbx(endpoint->handle, &param));
+    return status_of(ucp_ep_flush_nbx(endpoint->handle, &param));
 }
+
+bool tsr_driver_progress(tsr_driver_worker_t *worker)
+{
+    return ucp_worker_progress(worker->handle) != 0;
+}
+
+#include "../net/shortcut.h"

@@ -10,7 +10,8 @@
 #pragma GCC visibility push(hidden)
 
 enum {
-    TSR_UCX_PACKET_ID = 0
+    TSR_UCX_PACKET_ID = 0,
+    TSR_UCX_HEARD_EVERY = 64
 };
 
 typedef struct tsr_ucx_state {
@@ -29,6 +30,7 @@ struct tsr_driver_worker {
 struct tsr_driver_endpoint {
     ucp_ep_h handle;
     tsr_net_link_t *link;
+    unsigned unheard; /* operations that may yet go without a callback */
     bool connected;
     tsr_driver_endpoint_t *next;
 };

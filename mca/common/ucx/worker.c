@@ -111,7 +111,8 @@ tsr_driver_endpoint_t *tsr_driver_connect(tsr_driver_worker_t *worker, const voi
                                           tsr_net_link_t *link)
 {
     tsr_driver_endpoint_t *const endpoint = tsr_malloc(sizeof *endpoint);
-    *endpoint = (tsr_driver_endpoint_t){.link = link, .next = worker->endpoints};
+    *endpoint = (tsr_driver_endpoint_t){
+        .link = link, .unheard = TSR_UCX_HEARD_EVERY, .next = worker->endpoints};
     worker->endpoints = endpoint;
     const ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
                                                   UCP_EP_PARAM_FIELD_ERR_HANDLER,
@@ -130,11 +131,6 @@ tsr_driver_endpoint_t *tsr_driver_connect(tsr_driver_worker_t *worker, const voi
     if (!UCS_PTR_IS_PTR(request))
         on_connected(NULL, UCS_PTR_STATUS(request), endpoint);
     return endpoint;
-}
-
-bool tsr_driver_progress(tsr_driver_worker_t *worker)
-{
-    return ucp_worker_progress(worker->handle) != 0;
 }
 
 int tsr_driver_descriptor(tsr_driver_worker_t *worker)

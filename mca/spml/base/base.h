@@ -37,6 +37,9 @@ void tsr_spml_serve(void);
 
 const tsr_spml_t *tsr_spml_of(int pe);
 
+/* The number and the table of the transport that has `peer`, or -1 unless that is exactly one. */
+int tsr_spml_find_shortcut(tsr_spml_t *table);
+
 /* Drive every transport; see `progress` and `rest` in tsr_spml_t. */
 bool tsr_spml_progress(bool resting);
 void tsr_spml_rest(void);

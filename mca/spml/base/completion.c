@@ -11,10 +11,15 @@
 
 #include <stdlib.h>
 
+static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
+
+static size_t mark_words(void)
+{
+    return ((size_t)tsr_spml_base.job->npes + 63) / 64;
+}
+
 tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx)
 {
-    static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
-
     /* Pairs with the release below. */
     tsr_ctx_routes_t *routes = atomic_load_explicit(&ctx->routes, memory_order_acquire);
     if (TSR_LIKELY(routes))
@@ -23,9 +28,8 @@ tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx)
     routes = atomic_load_explicit(&ctx->routes, memory_order_relaxed);
     if (!routes) {
         routes = tsr_calloc(1, sizeof *routes);
-        pthread_mutex_init(&routes->lock, NULL);
         pthread_mutex_init(&routes->quiet_lock, NULL);
-        routes->marked = tsr_calloc((size_t)tsr_spml_base.job->npes, sizeof *routes->marked);
+        routes->marks = tsr_calloc(mark_words(), sizeof *routes->marks);
         atomic_store_explicit(&ctx->routes, routes, memory_order_release);
     }
     pthread_mutex_unlock(&making);
@@ -41,48 +45,35 @@ void *tsr_ctx_transport(tsr_ctx_t *ctx, int transport)
     void *state = atomic_load_explicit(&routes->transports[transport], memory_order_acquire);
     if (TSR_LIKELY(state))
         return state;
-    pthread_mutex_lock(&routes->lock);
+    pthread_mutex_lock(&making);
     state = atomic_load_explicit(&routes->transports[transport], memory_order_relaxed);
     if (!state) {
         state = table->ctx_create(ctx->is_default);
         atomic_store_explicit(&routes->transports[transport], state, memory_order_release);
     }
-    pthread_mutex_unlock(&routes->lock);
+    pthread_mutex_unlock(&making);
     return state;
 }
 
-/* The lists grow with the peers in use, since a job may have many PEs and a PE many contexts. */
-static void append(tsr_marks_t *marks, int index)
+static void mark(tsr_ctx_t *ctx, int pe)
 {
-    if (marks->count == marks->capacity) {
-        marks->capacity = 2 * marks->capacity + 8;
-        marks->list = reallocarray(marks->list, (size_t)marks->capacity, sizeof *marks->list);
-        if (!marks->list)
-            tsr_fatal("spml", "out of memory.");
-    }
-    marks->list[marks->count++] = index;
-}
-
-static void mark(tsr_ctx_t *ctx, int index)
-{
-    tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
-    /* Pairs with the release below: whoever sees the mark also sees it counted. */
-    if (atomic_load_explicit(&routes->marked[index], memory_order_acquire))
+    _Atomic uint64_t *const word = &tsr_ctx_routes(ctx)->marks[pe / 64];
+    const uint64_t bit = UINT64_C(1) << pe % 64;
+    /* Pairs with the or below: whoever sees the mark also sees it counted. */
+    if (atomic_load_explicit(word, memory_order_acquire) & bit)
         return;
-    pthread_mutex_lock(&routes->lock);
-    if (!atomic_load_explicit(&routes->marked[index], memory_order_relaxed)) {
-        append(&routes->listed, index);
-        atomic_fetch_add(&ctx->dirty, 1);
-        atomic_store_explicit(&routes->marked[index], true, memory_order_release);
-    }
-    pthread_mutex_unlock(&routes->lock);
+    atomic_fetch_add(&ctx->dirty, 1);
+    if (atomic_fetch_or(word, bit) & bit)
+        atomic_fetch_sub(&ctx->dirty, 1);
 }
 
 void tsr_ctx_touch(tsr_ctx_t *ctx, int transport)
 {
     const unsigned bit = (unsigned)TSR_DIRTY_DEVICE << transport;
-    if (!(atomic_load_explicit(&ctx->dirty, memory_order_relaxed) & bit))
-        atomic_fetch_or(&ctx->dirty, bit);
+    if (atomic_load_explicit(&ctx->dirty, memory_order_relaxed) & bit)
+        return;
+    tsr_ctx_transport(ctx, transport); /* whoever sees the bit finds that made */
+    atomic_fetch_or(&ctx->dirty, bit);
 }
 
 void tsr_am_send(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
@@ -130,15 +121,16 @@ typedef struct scope {
     size_t count;
 } scope_t;
 
-static void quiet_devices(tsr_ctx_t *ctx, unsigned dirty, scope_t scope)
+static inline void quiet_devices(tsr_ctx_t *ctx, unsigned dirty, scope_t scope)
 {
     for (unsigned used = dirty / TSR_DIRTY_DEVICE; used; used &= used - 1) {
         const int transport = __builtin_ctz(used);
         const tsr_spml_t *const table = tsr_spml_base.tables[transport];
+        void *const state = table->ctx_create ? ctx->routes->transports[transport] : NULL;
         if (scope.list && table->quiet_pes)
-            table->quiet_pes(tsr_ctx_transport(ctx, transport), scope.list, scope.count);
+            table->quiet_pes(state, scope.list, scope.count);
         else
-            table->quiet(tsr_ctx_transport(ctx, transport));
+            table->quiet(state);
     }
 }
 
@@ -162,45 +154,44 @@ void tsr_am_request(tsr_ctx_t *ctx, int pe, const tsr_am_t *message)
     await_answers(&answers, 1);
 }
 
-/* Moves the marks in scope from `listed` to `flushing`. */
-static void unmark(tsr_ctx_routes_t *routes, scope_t scope)
+/* Clears those of a word's marks that are `wanted`, and flushes their PEs. Returns how many. */
+static int flush_marked(tsr_ctx_t *ctx, size_t index, uint64_t wanted, atomic_int *answers)
 {
-    tsr_marks_t *const listed = &routes->listed;
-    pthread_mutex_lock(&routes->lock);
-    if (!scope.list)
-        scope = (scope_t){listed->list, (size_t)listed->count};
-    for (size_t i = 0; i < scope.count; i++)
-        atomic_store_explicit(&routes->marked[scope.list[i]], false, memory_order_relaxed);
-    const int count = listed->count;
-    listed->count = routes->flushing.count = 0;
-    for (int i = 0; i < count; i++) {
-        const int pe = listed->list[i];
-        const bool stays = atomic_load_explicit(&routes->marked[pe], memory_order_relaxed);
-        append(stays ? listed : &routes->flushing, pe);
-    }
-    pthread_mutex_unlock(&routes->lock);
+    _Atomic uint64_t *const word = &tsr_ctx_routes(ctx)->marks[index];
+    int count = 0;
+    for (uint64_t bits = atomic_fetch_and(word, ~wanted) & wanted; bits; bits &= bits - 1, count++)
+        send_flush(ctx, (int)index * 64 + __builtin_ctzll(bits), answers, false);
+    return count;
 }
 
-static void quiet(tsr_ctx_t *ctx, scope_t scope)
+static void quiet_all_routes(tsr_ctx_t *ctx, unsigned dirty, scope_t scope)
 {
-    /* Pairs with the release below. */
-    const unsigned dirty = atomic_load_explicit(&ctx->dirty, memory_order_acquire);
-    if (!(dirty & TSR_DIRTY_MARKS)) {
-        quiet_devices(ctx, dirty, scope);
-        return;
-    }
     tsr_ctx_routes_t *const routes = tsr_ctx_routes(ctx);
-    const tsr_marks_t *const marks = &routes->flushing;
+    const size_t words = scope.list ? 0 : mark_words();
     atomic_int answers = 0;
+    int asked = 0;
     pthread_mutex_lock(&routes->quiet_lock);
-    unmark(routes, scope);
-    for (int i = 0; i < marks->count; i++)
-        send_flush(ctx, marks->list[i], &answers, false);
+    for (size_t i = 0; i < words; i++)
+        if (atomic_load_explicit(&routes->marks[i], memory_order_relaxed))
+            asked += flush_marked(ctx, i, UINT64_MAX, &answers);
+    for (size_t i = 0; i < scope.count; i++)
+        asked += flush_marked(ctx, (size_t)scope.list[i] / 64, UINT64_C(1) << scope.list[i] % 64,
+                              &answers);
     quiet_devices(ctx, dirty, scope);
-    await_answers(&answers, marks->count);
+    await_answers(&answers, asked);
     /* Pairs with the acquire in tsr_spml_quiet. */
-    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)marks->count, memory_order_release);
+    atomic_fetch_sub_explicit(&ctx->dirty, (unsigned)asked, memory_order_release);
     pthread_mutex_unlock(&routes->quiet_lock);
+}
+
+static inline void quiet(tsr_ctx_t *ctx, scope_t scope)
+{
+    /* Pairs with the release above. */
+    const unsigned dirty = atomic_load_explicit(&ctx->dirty, memory_order_acquire);
+    if (dirty & TSR_DIRTY_MARKS)
+        quiet_all_routes(ctx, dirty, scope);
+    else
+        quiet_devices(ctx, dirty, scope);
 }
 
 void tsr_spml_quiet_slow(tsr_ctx_t *ctx)
@@ -246,11 +237,8 @@ void tsr_spml_release(tsr_ctx_t *ctx)
     for (int i = 0; i < tsr_spml_base.count; i++)
         if (routes->transports[i] && tsr_spml_base.tables[i]->ctx_destroy)
             tsr_spml_base.tables[i]->ctx_destroy(routes->transports[i]);
-    pthread_mutex_destroy(&routes->lock);
     pthread_mutex_destroy(&routes->quiet_lock);
-    free(routes->marked);
-    free(routes->listed.list);
-    free(routes->flushing.list);
+    free((void *)routes->marks);
     free(routes);
 }
 

@@ -16,23 +16,12 @@ typedef struct tsr_spml_base {
 
 extern tsr_spml_base_t tsr_spml_base;
 
-typedef struct tsr_marks {
-    int *list;
-    int count;
-    int capacity;
-} tsr_marks_t;
-
 /* A mark stands for a PE's unfinished active messages. */
 typedef struct tsr_ctx_routes {
-    pthread_mutex_t lock; /* guards the list, and the making of transports */
     _Atomic(void *) transports[TSR_SPML_MAX];
-    atomic_bool *marked;
-    tsr_marks_t listed;
-
-    pthread_mutex_t quiet_lock; /* guards `flushing`, and is held until its marks are complete */
-    tsr_marks_t flushing;
-
-    atomic_size_t requested; /* bytes of gets that have not arrived */
+    _Atomic uint64_t *marks;    /* a bit for each PE */
+    pthread_mutex_t quiet_lock; /* held by whoever clears marks, until they are complete */
+    atomic_size_t requested;    /* bytes of gets that have not arrived */
 } tsr_ctx_routes_t;
 
 tsr_ctx_routes_t *tsr_ctx_routes(tsr_ctx_t *ctx);

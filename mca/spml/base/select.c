@@ -104,6 +104,20 @@ int tsr_spml_find(const char *name)
     return -1;
 }
 
+int tsr_spml_find_shortcut(tsr_spml_t *table)
+{
+    int found = -1;
+    for (int i = 0; i < tsr_spml_base.count; i++) {
+        if (tsr_spml_base.tables[i]->peer && found >= 0)
+            return -1;
+        if (tsr_spml_base.tables[i]->peer)
+            found = i;
+    }
+    if (found >= 0)
+        *table = *tsr_spml_base.tables[found];
+    return found;
+}
+
 const tsr_spml_t *tsr_spml_of(int pe)
 {
     return tsr_spml_base.tables[tsr_spml_base.owner[pe]];

@@ -252,7 +252,7 @@ int tsr_api_team_translate_pe(const char *routine, shmem_team_t from, int pe, sh
 }
 
 /* The options are promises that would let a context do with less locking. It takes none on mapped
- * memory as it is, and a transport's own threads need the rest. Contexts are not reserved, so a
+ * memory as it is, nor on a device while one thread keeps using it. Contexts are not reserved, so a
  * team may have more than it asked for. */
 int tsr_api_team_create_ctx(const char *routine, shmem_team_t team, long options, shmem_ctx_t *ctx)
 {

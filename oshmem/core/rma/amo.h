@@ -1,9 +1,10 @@
 /* Atomics and signal updates. On mapped memory they end here if the job's atomics are the
- * processor's; the rest goes through amo.c to the atomic component. */
+ * processor's; the rest takes the shortcut to a device, or goes through amo.c to the atomic
+ * component. */
 #ifndef OSHMEM_CORE_RMA_AMO_H
 #define OSHMEM_CORE_RMA_AMO_H
 
-#include "oshmem/core/rma/context.h"
+#include "oshmem/core/rma/shortcut.h"
 
 #include <string.h>
 #include <tessera/atomic.h>
@@ -48,11 +49,23 @@ TSR_INLINE void *tsr_api_amo(const char *routine, shmem_ctx_t ctx, const void *t
     const uint64_t operand = tsr_amo_bits(value, width);
     const uint64_t expected = tsr_amo_bits(compare, width);
     uint64_t earlier;
+    const bool aligned = (uintptr_t)target % width == 0;
+    const bool has_shortcut =
+        form == TSR_AMO_BLOCKING || (form == TSR_AMO_POSTED && op >= TSR_AMO_ADD);
     char *peer;
+    tsr_symm_t place;
     if (TSR_LIKELY(
-            (uintptr_t)target % width == 0 && (form != TSR_AMO_NBI || result) &&
+            aligned && (form != TSR_AMO_NBI || result) &&
             tsr_translate(target, width, tsr_context_pe(ctx, pe), tsr_state.atomic_npes, &peer))) {
         earlier = tsr_amo_apply(peer, width, op, operand, expected);
+    } else if (aligned && has_shortcut &&
+               (peer = tsr_shortcut_find(ctx, true, target, width, pe, &place))) {
+        if (form == TSR_AMO_POSTED) {
+            tsr_shortcut.atomic.peer_post(peer, place, operand, op, (uint32_t)width);
+            return NULL;
+        }
+        earlier =
+            tsr_shortcut.atomic.peer_fetch(peer, place, operand, expected, op, (uint32_t)width);
     } else {
         earlier = tsr_amo_slow(routine, ctx, target, pe, op, width, operand, expected, form,
                                form == TSR_AMO_NBI ? result : NULL);

@@ -1,6 +1,7 @@
 #include "oshmem/core/rma/context.h"
 
 #include "oshmem/core/memory/segment.h"
+#include "oshmem/core/rma/shortcut.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ shmem_ctx_t tsr_context_create(shmem_team_t team, const tsr_group_t *group)
         return SHMEM_CTX_INVALID;
     context->team = team;
     context->group = group;
+    tsr_shortcuts_init(context);
     pthread_mutex_lock(&lock);
     context->next = contexts;
     contexts = context;
@@ -51,6 +53,7 @@ static bool destroy_first(const tsr_context_t *wanted, const tsr_group_t *group)
     if (!context)
         return false;
     tsr_spml_release(&context->routes);
+    tsr_shortcuts_free(context);
     free(context);
     return true;
 }
@@ -88,8 +91,10 @@ tsr_target_t tsr_check_target(const char *routine, shmem_ctx_t ctx, const char *
                   "%s %p is static data, but PE %d runs another executable.\n"
                   "Between different programs only memory from shmem_malloc is symmetric.",
                   argument, address, world_pe);
-    return (tsr_target_t){&tsr_context(ctx)->routes, place, world_pe,
-                          tsr_symm_ptr(place, world_pe)};
+    char *const mapped = tsr_symm_ptr(place, world_pe);
+    if (!mapped && tsr_shortcut.spml.peer)
+        tsr_shortcut_open(tsr_context(ctx), world_pe);
+    return (tsr_target_t){&tsr_context(ctx)->routes, place, world_pe, mapped};
 }
 
 void tsr_api_ctx_destroy(const char *routine, shmem_ctx_t ctx)

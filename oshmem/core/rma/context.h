@@ -10,6 +10,8 @@
 
 typedef struct tsr_context {
     tsr_ctx_t routes;
+    _Atomic(_Atomic(void *) *) peers;        /* by world PE: see shortcut.h */
+    _Atomic(_Atomic(void *) *) atomic_peers; /* the same, if atomics go that way too */
     const tsr_group_t *group;
     shmem_team_t team;
     struct tsr_context *next;

@@ -39,6 +39,13 @@ void tsr_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *
         tsr_check_pe(routine, ctx, pe);
         return;
     }
+    tsr_symm_t place;
+    void *const peer = tsr_shortcut_find(ctx, false, source, bytes, pe, &place);
+    if (peer && bytes <= sizeof(uint64_t) && dest) {
+        const uint64_t bits = tsr_shortcut.spml.peer_g(peer, place, bytes);
+        tsr_copy(dest, &bits, bytes);
+        return;
+    }
     const tsr_target_t target =
         tsr_check_target(routine, ctx, "source", source, bytes, pe, TSR_READ);
     tsr_check_buffer(routine, "dest", dest);

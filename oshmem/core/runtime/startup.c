@@ -15,7 +15,7 @@
 #include "oshmem/core/heap/heap.h"
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/memory/work.h"
-#include "oshmem/core/rma/context.h"
+#include "oshmem/core/rma/shortcut.h"
 #include "oshmem/core/runtime/environment.h"
 #include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/state/activity.h"
@@ -204,6 +204,7 @@ void tsr_start(bool threaded)
 
     tsr_spml_attach();
     tsr_atomic_open();
+    tsr_shortcuts_start();
     tsr_job_exit_start();
     tsr_state.job.domain = lowest_mapped_pe();
     const int sharers = count_sharers();
@@ -260,6 +261,7 @@ void tsr_stop(void)
     tsr_state.npes = 0;
     tsr_state.atomic_npes = 0;
     tsr_spml_release(&tsr_default_context.routes);
+    tsr_shortcuts_stop();
     tsr_heap_stop();
     tsr_scoll_close();
     tsr_mca_close(&tsr_atomic_framework);

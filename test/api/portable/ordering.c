@@ -154,6 +154,7 @@ static void operations_finish_while_the_target_only_polls_its_memory(void)
             CHECK_EQ(shmem_long_g(&words[2], pe), 6);
             CHECK_EQ(shmem_long_atomic_fetch_add(&words[0], 2, pe), 5);
             CHECK_EQ(shmem_long_atomic_compare_swap(&words[0], 7, 8, pe), 7);
+            shmem_fence();
             shmem_long_p(&words[3], 1, pe);
             shmem_quiet();
         }
