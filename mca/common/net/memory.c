@@ -62,8 +62,9 @@ const char *tsr_net_memlock_advice(size_t bytes)
                  (pinned + bytes + 1023) >> 10, tsr_driver.name);
     else
         snprintf(advice + length, sizeof advice - (size_t)length,
-                 "An RDMA device's queues alone may take 16384 KiB.\n"
-                 "Raise it on every node, best to unlimited.");
+                 "This one has %zu KiB of data pinned, and the device's queues\n"
+                 "may take 65536 KiB for each worker. Raise it on every node, best to unlimited.",
+                 pinned >> 10);
     return advice;
 }
 

@@ -9,10 +9,22 @@
 #include <string.h>
 #include <ucs/debug/log_def.h>
 
+static atomic_bool running;
 static atomic_bool filtering;
 static atomic_bool holding_all;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char held[256];
+
+/* UCX pins its own buffers as it comes to need them. If it cannot, no call fails: it logs this, and
+ * tries again for ever. */
+static void check_pinning(const char *format)
+{
+    if (!tsr_driver.registers_local || !strstr(format, "Failed to allocate memory pool"))
+        return;
+    const char *const advice = tsr_net_memlock_advice(0);
+    if (*advice)
+        tsr_fatal(tsr_driver.where, "UCX cannot pin memory for its buffers.%s", advice);
+}
 
 static ucs_log_func_rc_t TSR_PRINTF(6, 0)
     on_log(const char *file, unsigned line, const char *function, ucs_log_level_t level,
@@ -21,6 +33,8 @@ static ucs_log_func_rc_t TSR_PRINTF(6, 0)
     (void)line;
     (void)function;
     (void)component;
+    if (running && !holding_all)
+        check_pinning(format);
     if (!filtering || level == UCS_LOG_LEVEL_FATAL || level > UCS_LOG_LEVEL_WARN ||
         !(holding_all || strstr(file, "tcp_") || strstr(file, "sock.c")))
         return UCS_LOG_FUNC_RC_CONTINUE;
@@ -38,12 +52,14 @@ void tsr_ucx_log_start(void)
     if (!pushed)
         ucs_log_push_handler(on_log);
     pushed = true;
+    running = true;
     holding_all = false;
     filtering = !getenv("UCX_LOG_LEVEL");
 }
 
 void tsr_ucx_log_stop(void)
 {
+    running = false;
     filtering = false;
 }
 
