@@ -72,5 +72,6 @@ uninstall-hook: $(UNINSTALL_HOOKS)
 
 # Folders that are distributed whole bring along what tests and editors leave in them.
 dist-hook:
-	find '$(distdir)' \( -name '*.log' -o -name '*.trs' -o -name '*~' -o -name __pycache__ \) \
+	find '$(distdir)' \( -name '*.log' -o -name '*.trs' -o -name '*~' -o -name __pycache__ \
+	    -o -name '*.l[ao]' -o -name .libs -o -name .deps -o -name .dirstamp \) \
 	    -prune -exec rm -rf {} +
