@@ -7,4 +7,10 @@
 
 #include "tessera/api/ext_profiling.h"
 
+/* A tool defines these, and ISO C matches a definition only with their own prototypes. */
+#ifndef __cplusplus
+#undef shmemx_am_request
+#undef shmemx_am_reply
+#endif
+
 #endif

@@ -5,6 +5,7 @@
 #include "shmem.h"
 
 #include "tessera/api/ext_routines.h"
+#include "tessera/ext/am_const.h"
 
 #if defined(__cplusplus)
 extern "C++" {
