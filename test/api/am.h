@@ -4,6 +4,7 @@
 
 #include "check.h"
 
+#include <malloc.h>
 #include <shmemx.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -18,6 +19,12 @@
 static inline int next_pe(void)
 {
     return (shmem_my_pe() + 1) % shmem_n_pes();
+}
+
+static inline size_t allocated(void)
+{
+    const struct mallinfo2 usage = mallinfo2();
+    return usage.uordblks + usage.hblkhd;
 }
 
 /* Runs a part of a test on all PEs, with its handlers as ids 0 and 1. */

@@ -2,7 +2,6 @@
  * stays far below what is sent although the handlers are slow. */
 #include "api/am.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 enum {
@@ -72,12 +71,6 @@ static void threads_flood(void)
 static char block[BLOCK];
 static size_t allocated_before;
 static int blocks;
-
-static size_t allocated(void)
-{
-    const struct mallinfo2 usage = mallinfo2();
-    return usage.uordblks + usage.hblkhd;
-}
 
 /* The first block stalls, so the senders get as far ahead as they are allowed to. */
 HANDLER(on_block)

@@ -543,6 +543,12 @@ void tsr_quiet(void)
 {
 }
 
+bool tsr_amx_rings_accept(tsr_amx_peer_t *peer, tsr_symm_t place)
+{
+    (void)peer, (void)place;
+    return false;
+}
+
 /* What dispatch would use as an index, or wait for. */
 void tsr_amx_schedule(tsr_amx_peer_t *peer)
 {

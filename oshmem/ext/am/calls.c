@@ -46,6 +46,7 @@ static void start(void)
 {
     static tsr_listener_t listener = {.notify = on_event};
     tsr_amx.peers = tsr_calloc(tsr_state.npes, sizeof *tsr_amx.peers);
+    tsr_amx.watched = tsr_calloc((size_t)tsr_state.job.local_count, sizeof *tsr_amx.watched);
     tsr_amx_listen();
     tsr_amx_dispatch_start();
     tsr_spml_serve();
@@ -53,14 +54,14 @@ static void start(void)
     tsr_listen(&listener);
 }
 
-static void check_id(const char *routine, int id)
+TSR_INLINE void check_id(const char *routine, int id)
 {
     tsr_require_running(routine);
     if (id < 0)
         tsr_fatal(routine, "the handler id %d is negative.\nUse an id from 0 up.", id);
 }
 
-static void check_message(const char *routine, int id, const void *payload, size_t bytes)
+TSR_INLINE void check_message(const char *routine, int id, const void *payload, size_t bytes)
 {
     check_id(routine, id);
     if (bytes > TSR_AMX_PAYLOAD_MAX)
@@ -122,16 +123,13 @@ void tsr_amx_repay(void)
         await_credit(peer);
 }
 
-void tsr_api_am_request(const char *routine, int pe, int id, const void *payload, size_t bytes)
+static __attribute__((noinline)) void request(tsr_amx_peer_t *peer, int id, const void *payload,
+                                              size_t bytes)
 {
-    check_message(routine, id, payload, bytes);
-    tsr_check_pe(routine, SHMEM_CTX_DEFAULT, pe);
-    if (!in_use)
-        tsr_fatal(routine,
-                  "the handler id %d is not attached, nor is any other.\n"
-                  "Call shmemx_am_attach on all PEs first.",
-                  id);
-    tsr_amx_peer_t *const peer = tsr_amx_peer(pe);
+    /* A handler's request is on an account, which needs its position. */
+    if (!tsr_amx_thread.call && tsr_amx_is_short(peer, bytes) &&
+        tsr_amx_rings_request(peer, id, payload, bytes))
+        return;
     /* A handler, or a thread that keeps handlers out, must not wait for the peer's handlers: they
      * may be waiting for ours in the same way. */
     if (!tsr_amx_thread.call && !tsr_amx_thread.mutexes)
@@ -139,6 +137,21 @@ void tsr_api_am_request(const char *routine, int pe, int id, const void *payload
     else if (!tsr_amx_thread.call)
         tsr_amx_thread.overdrawn |= must_wait(peer, peer->issued);
     tsr_amx_send_request(peer, id, payload, bytes);
+}
+
+void tsr_api_am_request(const char *routine, int pe, int id, const void *payload, size_t bytes)
+{
+    check_message(routine, id, payload, bytes);
+    if (TSR_UNLIKELY((unsigned)pe >= tsr_state.npes))
+        tsr_check_pe(routine, SHMEM_CTX_DEFAULT, pe);
+    if (!in_use)
+        tsr_fatal(routine,
+                  "the handler id %d is not attached, nor is any other.\n"
+                  "Call shmemx_am_attach on all PEs first.",
+                  id);
+    tsr_amx_peer_t *const peer = tsr_amx_peer(pe);
+    if (TSR_UNLIKELY(tsr_amx_thread.call || !tsr_amx_rings_try(peer, id, payload, bytes)))
+        request(peer, id, payload, bytes);
 }
 
 void tsr_api_am_reply(const char *routine, int id, const void *payload, size_t bytes,
@@ -165,7 +178,8 @@ void tsr_api_am_reply(const char *routine, int id, const void *payload, size_t b
                   "A request has at most one. Send more with shmemx_am_request.",
                   call->label.id, call->peer->pe);
     call->replied = true;
-    tsr_amx_send_reply(call, id, payload, bytes);
+    if (!tsr_amx_is_short(call->peer, bytes) || !tsr_amx_rings_reply(call, id, payload, bytes))
+        tsr_amx_send_reply(call, id, payload, bytes);
 }
 
 /* Peers acknowledge only when they are asked or credit runs low, so ask them all and then wait.
@@ -175,7 +189,7 @@ static void quiet(const char *routine)
     refuse_handler(routine);
     tsr_amx_peer_t *const newest = tsr_amx.newest;
     for (tsr_amx_peer_t *peer = newest; peer; peer = peer->older) {
-        if (peer->issued == peer->asking)
+        if (tsr_amx_send_mark(peer, TSR_AMX_REQUEST, true) || peer->issued == peer->asking)
             continue;
         pthread_mutex_lock(&tsr_amx.lock);
         peer->asking = peer->issued;

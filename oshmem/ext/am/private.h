@@ -4,6 +4,11 @@
  * in a lane is the sum of the costs of the messages before it, so one number serves as sequence
  * number, acknowledgement and credit. Every header tells its sender's positions.
  *
+ * Between PEs that share memory, a short message may go by a ring instead, with no lock and no
+ * position. The two ways keep one order: a slot names the position that it comes after, and a
+ * message by transport that comes after slots is preceded by a mark, an ordinary message that waits
+ * for them. So acknowledging a mark acknowledges the slots before it.
+ *
  * tsr_amx.lock guards everything that has no other note. The transports' handlers take it, so
  * nobody sends or waits with it. Fields are atomic only so that waits can read them without it:
  * their stores, sequentially consistent, release what handlers wrote to those loads. */
@@ -12,6 +17,7 @@
 
 #include "oshmem/core/state/state.h"
 #include "oshmem/ext/am/am.h"
+#include "oshmem/ext/am/ring.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -25,6 +31,11 @@ enum {
     TSR_AMX_MORE
 };
 
+/* The handler id of a mark. Its payload is a count of slots, as a uint64_t. */
+enum {
+    TSR_AMX_MARK = -1
+};
+
 /* A message may start while less than a window of its lane is unacknowledged. */
 enum {
     TSR_AMX_WINDOW = 512 * 1024,
@@ -35,7 +46,7 @@ enum {
     TSR_AMX_REQUEST,
     TSR_AMX_REPLY,
     TSR_AMX_LANES,
-    TSR_AMX_STATUS = TSR_AMX_LANES /* a header alone */
+    TSR_AMX_STATUS = TSR_AMX_LANES /* a header alone, or with the place of rings that are lent */
 };
 
 /* On whose account a request is made. A reply, and what its handler sends, is on its request's.
@@ -81,6 +92,7 @@ typedef struct tsr_amx_queue {
 /* Made on first contact, and kept until finalize. */
 typedef struct tsr_amx_peer {
     int pe;
+    bool mapped;
     struct tsr_amx_peer *older;
     struct tsr_amx_peer *next_ready;
     bool ready;
@@ -90,7 +102,7 @@ typedef struct tsr_amx_peer {
     pthread_mutex_t wire;
     tsr_amx_queue_t backlog; /* requests that had no credit and could not wait for it */
     _Atomic uint64_t issued; /* requests, the backlog included */
-    uint64_t sent[TSR_AMX_LANES];
+    _Atomic uint64_t sent[TSR_AMX_LANES];
     _Atomic uint64_t acknowledged[TSR_AMX_LANES];
     _Atomic uint64_t complete; /* requests that are handled, and their replies too */
     _Atomic uint64_t asking;
@@ -111,7 +123,29 @@ typedef struct tsr_amx_peer {
     uint64_t told[TSR_AMX_LANES];
     bool told_congested;
     uint64_t asked;
+
+    /* The rings to the peer. */
+    tsr_amx_end_t out[TSR_AMX_LANES];
+    _Atomic uint64_t marked[TSR_AMX_LANES];
+    _Atomic uint64_t stuck_at; /* the count of requests' slots when a wait for room last failed */
+
+    /* The rings from it. The dispatcher owns these, and is the only one to change `ran`. */
+    tsr_amx_end_t in[TSR_AMX_LANES];
+    unsigned short_messages; /* that the program took from the transport */
+    bool watched;
+    bool used; /* by the program, since the library's thread last looked */
 } tsr_amx_peer_t;
+
+enum {
+    TSR_AMX_BUCKETS = 256
+};
+
+/* Lookups take no lock, so a binding stays until finalize. One that is free may get another id. */
+typedef struct tsr_amx_binding {
+    atomic_int id;
+    _Atomic(shmemx_am_handler_t) handler;
+    struct tsr_amx_binding *next;
+} tsr_amx_binding_t;
 
 typedef struct tsr_amx {
     pthread_mutex_t lock;
@@ -124,7 +158,14 @@ typedef struct tsr_amx {
     /* The cost of the RELAYED requests in all backlogs. While it is high, the peers' programs make
      * no requests to this PE. Their handlers still do, so every backlog drains. */
     uint64_t relaying;
-    bool congested;
+    atomic_bool congested;
+
+    /* The peers whose rings are open or not empty. The dispatcher changes the list. */
+    _Atomic(tsr_amx_peer_t *) *watched;
+    atomic_int watched_count;
+
+    uintptr_t calls; /* of handlers; the dispatcher's */
+    _Atomic(tsr_amx_binding_t *) bindings[TSR_AMX_BUCKETS];
 } tsr_amx_t;
 
 /* The handler that a thread is in. */
@@ -137,14 +178,16 @@ typedef struct tsr_amx_call {
 
 typedef struct tsr_amx_thread {
     tsr_amx_call_t *call;
-    int mutexes;    /* that it holds */
-    bool overdrawn; /* it made requests while it held one, without waiting for credit */
-    bool excluded;
-    bool collecting; /* it drives the transports, and will then run what they brought */
+    int mutexes;       /* that it holds */
+    bool overdrawn;    /* it made requests while it held one, without waiting for credit */
+    bool excluded;     /* it is the library's */
+    unsigned requests; /* short ones, since it last looked for messages */
+    bool collecting;   /* it drives the transports, and will then run what they brought */
 } tsr_amx_thread_t;
 
 extern TSR_HIDDEN tsr_amx_t tsr_amx;
-extern TSR_HIDDEN _Thread_local tsr_amx_thread_t tsr_amx_thread;
+extern TSR_HIDDEN _Thread_local tsr_amx_thread_t tsr_amx_thread
+    __attribute__((tls_model("initial-exec")));
 
 static inline uint64_t tsr_amx_cost(const tsr_amx_label_t *label)
 {
@@ -154,6 +197,18 @@ static inline uint64_t tsr_amx_cost(const tsr_amx_label_t *label)
 static inline bool tsr_amx_has_credit(const tsr_amx_peer_t *peer, int lane)
 {
     return peer->sent[lane] - peer->acknowledged[lane] < TSR_AMX_WINDOW;
+}
+
+static inline bool tsr_amx_is_short(const tsr_amx_peer_t *peer, size_t bytes)
+{
+    return peer->mapped && bytes <= TSR_AMX_SHORT;
+}
+
+/* For a peer that has been watched. */
+static inline bool tsr_amx_has_mail(const tsr_amx_peer_t *peer)
+{
+    return tsr_amx_ring_peek(&peer->in[TSR_AMX_REPLY]) ||
+           tsr_amx_ring_peek(&peer->in[TSR_AMX_REQUEST]);
 }
 
 static inline tsr_amx_message_t *tsr_amx_message(const tsr_amx_label_t *label)
@@ -178,17 +233,88 @@ static inline tsr_amx_message_t *tsr_amx_pop(tsr_amx_queue_t *queue)
     return message;
 }
 
-/* table.c: handlers by id, with the lock, and peers by PE, without it. */
-shmemx_am_handler_t tsr_amx_find(int id);
-void tsr_amx_bind(int id, shmemx_am_handler_t handler); /* NULL unbinds */
-tsr_amx_peer_t *tsr_amx_peer(int pe);
-void tsr_amx_tables_free(void); /* with the lock */
+/* table.c: handlers by id, and peers by PE. */
+void tsr_amx_bind(int id, shmemx_am_handler_t handler); /* with the lock; NULL unbinds */
+void tsr_amx_tables_free(void);                         /* with the lock */
+tsr_amx_peer_t *tsr_amx_meet(int pe);
+
+static inline tsr_amx_peer_t *tsr_amx_peer(int pe)
+{
+    tsr_amx_peer_t *const peer = tsr_amx.peers[pe];
+    return TSR_LIKELY(peer) ? peer : tsr_amx_meet(pe);
+}
+
+static inline tsr_amx_binding_t *tsr_amx_binding(int id)
+{
+    tsr_amx_binding_t *binding = tsr_amx.bindings[(unsigned)id % TSR_AMX_BUCKETS];
+    while (binding && binding->id != id)
+        binding = binding->next;
+    return binding;
+}
+
+static inline shmemx_am_handler_t tsr_amx_find(int id)
+{
+    const tsr_amx_binding_t *const binding = tsr_amx_binding(id);
+    return binding ? binding->handler : NULL;
+}
+
+/* Runs a message's handler. For the dispatcher, without the lock. */
+TSR_INLINE void tsr_amx_call(tsr_amx_peer_t *peer, tsr_amx_label_t label, void *payload)
+{
+    const shmemx_am_handler_t handler = tsr_amx_find(label.id);
+    if (!handler)
+        tsr_fatal(label.lane == TSR_AMX_REPLY ? "shmemx_am_reply" : "shmemx_am_request",
+                  "PE %d sent a message for the handler id %d, which is not attached here.\n"
+                  "Attach it on all PEs first, and detach it only after a barrier.",
+                  peer->pe, label.id);
+
+    /* A number and not an address, so that a token kept from an earlier call never matches. */
+    tsr_amx_call_t call = {peer, label, (shmemx_am_token_t)++tsr_amx.calls, false};
+    tsr_amx_thread.call = &call;
+    handler(payload, label.bytes, peer->pe, call.token);
+    tsr_amx_thread.call = NULL;
+    if (tsr_amx_thread.mutexes)
+        tsr_fatal("shmemx_am_mutex_lock",
+                  "the handler with id %d returned with a mutex locked.\nUnlock it first.",
+                  label.id);
+}
 
 /* send.c, without the lock. These wait for the transport, but never for credit or a handler. */
 void tsr_amx_send_request(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes);
 void tsr_amx_send_reply(const tsr_amx_call_t *call, int id, const void *payload, size_t bytes);
 void tsr_amx_send_status(tsr_amx_peer_t *peer);
 void tsr_amx_send_backlog(tsr_amx_peer_t *peer);
+void tsr_amx_send_offer(tsr_amx_peer_t *peer, tsr_symm_t rings);
+/* If the lane has unmarked slots. With `ask`, the peer is to acknowledge a mark among requests.
+ * Only the dispatcher marks replies. Returns whether it had any. */
+bool tsr_amx_send_mark(tsr_amx_peer_t *peer, int lane, bool ask);
+
+/* A program that only sends takes messages this often, and so keeps its rings open. */
+enum {
+    TSR_AMX_REQUESTS_A_LOOK = 64
+};
+
+/* The usual case of tsr_amx_rings_request: one slot, and no wait. */
+TSR_INLINE bool tsr_amx_rings_try(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes)
+{
+    if (bytes > TSR_AMX_SLOT_BYTES || tsr_amx_thread.requests >= TSR_AMX_REQUESTS_A_LOOK ||
+        tsr_amx_ring_write(&peer->out[TSR_AMX_REQUEST], &peer->issued, id, TSR_AMX_OWN, payload,
+                           bytes) != TSR_AMX_WRITTEN)
+        return false;
+    tsr_amx_thread.requests++;
+    tsr_wake(peer->pe);
+    return true;
+}
+
+/* rings.c. The first two return whether the message went by a ring. */
+bool tsr_amx_rings_request(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes);
+bool tsr_amx_rings_reply(const tsr_amx_call_t *call, int id, const void *payload, size_t bytes);
+bool tsr_amx_rings_accept(tsr_amx_peer_t *peer, tsr_symm_t place); /* false: a bad offer */
+/* For the dispatcher, and but for the first, without the lock. */
+bool tsr_amx_rings_wanted(tsr_amx_peer_t *peer);
+void tsr_amx_rings_open(tsr_amx_peer_t *peer);
+bool tsr_amx_rings_drain(tsr_amx_peer_t *peer); /* returns whether a handler ran */
+void tsr_amx_rings_retire(void);                /* those that are unused since the last call */
 
 /* receive.c. Call tsr_amx_review, with the lock, after a change to a peer's positions. */
 void tsr_amx_listen(void);
@@ -199,6 +325,7 @@ void tsr_amx_dispatch_start(void);
 void tsr_amx_dispatch_stop(void);
 void tsr_amx_schedule(tsr_amx_peer_t *peer);
 bool tsr_amx_busy(void); /* a hint: some thread is running handlers */
+void tsr_amx_look(void); /* takes what has arrived, if the thread may, and never yields */
 
 /* calls.c: waits for the credit that the thread took in advance. */
 void tsr_amx_repay(void);

@@ -45,9 +45,10 @@ static void take_note(const tsr_am_t *piece, const tsr_am_origin_t *origin, tsr_
     for (int lane = 0; lane < TSR_AMX_LANES; lane++)
         if (header->handled[lane] < peer->acknowledged[lane] ||
             header->handled[lane] > peer->sent[lane])
-            tsr_am_refuse(
-                piece, origin, "an acknowledgement of %" PRIu64 ", outside %" PRIu64 " to %" PRIu64,
-                header->handled[lane], (uint64_t)peer->acknowledged[lane], peer->sent[lane]);
+            tsr_am_refuse(piece, origin,
+                          "an acknowledgement of %" PRIu64 ", outside %" PRIu64 " to %" PRIu64,
+                          header->handled[lane], (uint64_t)peer->acknowledged[lane],
+                          (uint64_t)peer->sent[lane]);
     /* Before the credit, which a waiting program would otherwise use. */
     if (peer->congested != header->congested)
         peer->congested = header->congested;
@@ -60,6 +61,15 @@ static void take_note(const tsr_am_t *piece, const tsr_am_origin_t *origin, tsr_
         peer->replies_begun += tsr_amx_cost(&header->label);
 }
 
+static void take_offer(const tsr_am_t *piece, const tsr_am_origin_t *origin, tsr_amx_peer_t *peer)
+{
+    tsr_symm_t rings = 0;
+    if (piece->payload_bytes == sizeof rings)
+        memcpy(&rings, piece->payload, sizeof rings);
+    if (!tsr_amx_rings_accept(peer, rings))
+        tsr_am_refuse(piece, origin, "rings at %#" PRIx64 ", which cannot be used", rings);
+}
+
 /* Nobody waits for some of these, so one may come as the library stops, or after. Its sender has
  * had a message from here, or sent one before, so the peer exists until then. */
 static void receive_status(const tsr_am_t *piece, const tsr_am_origin_t *origin,
@@ -69,6 +79,8 @@ static void receive_status(const tsr_am_t *piece, const tsr_am_origin_t *origin,
     tsr_amx_peer_t *const peer = tsr_amx.peers ? tsr_amx.peers[origin->pe] : NULL;
     if (peer) {
         take_note(piece, origin, peer, header);
+        if (piece->payload_bytes)
+            take_offer(piece, origin, peer);
         tsr_amx_review(peer);
     }
     pthread_mutex_unlock(&tsr_amx.lock);

@@ -18,20 +18,29 @@ static void carry(int pe, const tsr_am_t *piece)
         tsr_am_send(&tsr_default_context.routes, pe, piece);
 }
 
+static bool is_marked(const tsr_amx_peer_t *peer, int lane)
+{
+    return peer->marked[lane] == peer->out[lane].count;
+}
+
 /* Entered with both locks, and leaves with neither. */
 static void transmit(tsr_amx_peer_t *peer, const tsr_amx_label_t *label, const char *payload,
                      bool lazy)
 {
+    /* An acknowledgement must not pass its requests' replies. */
+    const uint64_t requests =
+        is_marked(peer, TSR_AMX_REPLY) ? peer->finished : peer->told[TSR_AMX_REQUEST];
     const tsr_amx_header_t header = {.label = *label,
-                                     .handled = {peer->finished, peer->ran[TSR_AMX_REPLY]},
+                                     .handled = {requests, peer->ran[TSR_AMX_REPLY]},
                                      .asked = peer->asking,
                                      .congested = tsr_amx.congested,
                                      .child_of = tsr_amx.parent == peer ? tsr_amx.parent_account
                                                                         : TSR_AMX_NO_ACCOUNT};
     memcpy(peer->told, header.handled, sizeof peer->told);
-    peer->told_congested = tsr_amx.congested;
+    peer->told_congested = header.congested;
     if (label->lane != TSR_AMX_STATUS)
-        peer->sent[label->lane] += tsr_amx_cost(label);
+        atomic_store_explicit(&peer->sent[label->lane],
+                              peer->sent[label->lane] + tsr_amx_cost(label), memory_order_relaxed);
     peer->reply_held = lazy && (peer->reply_held || label->lane == TSR_AMX_REPLY);
     pthread_mutex_unlock(&tsr_amx.lock);
 
@@ -82,30 +91,58 @@ static void set_relaying(uint64_t cost)
     }
 }
 
-void tsr_amx_send_request(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes)
+/* Sends or keeps the last request issued. Entered with both locks, and leaves with neither. */
+static void post(tsr_amx_peer_t *peer, tsr_amx_label_t label, const void *payload, bool lazy)
 {
-    const tsr_amx_call_t *const call = tsr_amx_thread.call;
-    tsr_amx_label_t label = {bytes, id, TSR_AMX_REQUEST, TSR_AMX_OWN};
-    lock_both(peer);
-    peer->issued += tsr_amx_cost(&label);
-    if (call)
-        label.account = charge(call, peer);
     if (!peer->backlog.first && tsr_amx_has_credit(peer, TSR_AMX_REQUEST)) {
-        transmit(peer, &label, payload, !call);
+        transmit(peer, &label, payload, lazy);
         return;
     }
 
     /* `wire` keeps this request's place while it is copied. */
     pthread_mutex_unlock(&tsr_amx.lock);
     tsr_amx_message_t *const copy = tsr_amx_message(&label);
-    if (bytes)
-        memcpy(copy->payload, payload, bytes);
+    if (label.bytes)
+        memcpy(copy->payload, payload, label.bytes);
     pthread_mutex_lock(&tsr_amx.lock);
     tsr_amx_push(&peer->backlog, copy);
     if (label.account == TSR_AMX_RELAYED)
         set_relaying(tsr_amx.relaying + tsr_amx_cost(&label));
     unlock_both(peer);
     tsr_amx_send_backlog(peer);
+}
+
+/* A mark among replies may overdraw the window, but only once for each slot of a ring. */
+bool tsr_amx_send_mark(tsr_amx_peer_t *peer, int lane, bool ask)
+{
+    if (is_marked(peer, lane))
+        return false;
+    lock_both(peer);
+    const uint64_t slots = peer->out[lane].count;
+    const tsr_amx_label_t label = {sizeof slots, TSR_AMX_MARK, (uint16_t)lane, TSR_AMX_OWN};
+    if (lane == TSR_AMX_REQUEST)
+        peer->issued += tsr_amx_cost(&label);
+    if (ask)
+        peer->asking = peer->issued;
+    /* Last, so that a quiet which finds no need for a mark sees this one issued. */
+    peer->marked[lane] = slots;
+    if (lane == TSR_AMX_REQUEST)
+        post(peer, label, &slots, false);
+    else
+        transmit(peer, &label, (const char *)&slots, false);
+    return true;
+}
+
+void tsr_amx_send_request(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes)
+{
+    const tsr_amx_call_t *const call = tsr_amx_thread.call;
+    tsr_amx_label_t label = {bytes, id, TSR_AMX_REQUEST, TSR_AMX_OWN};
+    tsr_amx_send_mark(peer, TSR_AMX_REQUEST, false);
+    lock_both(peer);
+    peer->issued += tsr_amx_cost(&label);
+    if (call)
+        label.account = charge(call, peer);
+    post(peer, label, payload, !call);
 }
 
 void tsr_amx_send_backlog(tsr_amx_peer_t *peer)
@@ -127,6 +164,7 @@ void tsr_amx_send_backlog(tsr_amx_peer_t *peer)
 void tsr_amx_send_reply(const tsr_amx_call_t *call, int id, const void *payload, size_t bytes)
 {
     tsr_amx_peer_t *const peer = call->peer;
+    tsr_amx_send_mark(peer, TSR_AMX_REPLY, false);
     lock_both(peer);
     transmit(peer, &(tsr_amx_label_t){bytes, id, TSR_AMX_REPLY, call->label.account}, payload,
              peer->arrived[TSR_AMX_REQUEST].first || peer->asked > peer->ran[TSR_AMX_REQUEST]);
@@ -136,4 +174,11 @@ void tsr_amx_send_status(tsr_amx_peer_t *peer)
 {
     lock_both(peer);
     transmit(peer, &(tsr_amx_label_t){.lane = TSR_AMX_STATUS}, NULL, false);
+}
+
+void tsr_amx_send_offer(tsr_amx_peer_t *peer, tsr_symm_t rings)
+{
+    lock_both(peer);
+    transmit(peer, &(tsr_amx_label_t){.bytes = sizeof rings, .lane = TSR_AMX_STATUS},
+             (const char *)&rings, false);
 }

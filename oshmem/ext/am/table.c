@@ -2,64 +2,40 @@
 #include "oshmem/ext/am/private.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-typedef struct binding {
-    int id;
-    shmemx_am_handler_t handler;
-} binding_t;
 
 tsr_amx_t tsr_amx = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static binding_t *bindings; /* by ascending id */
-static size_t binding_count;
-
-/* Of the first binding whose id is not lower. */
-static size_t position(int id)
+static tsr_amx_binding_t *free_binding(_Atomic(tsr_amx_binding_t *) *bucket)
 {
-    size_t low = 0;
-    for (size_t high = binding_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (bindings[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-shmemx_am_handler_t tsr_amx_find(int id)
-{
-    const size_t at = position(id);
-    return at < binding_count && bindings[at].id == id ? bindings[at].handler : NULL;
+    for (tsr_amx_binding_t *binding = *bucket; binding; binding = binding->next)
+        if (!binding->handler)
+            return binding;
+    tsr_amx_binding_t *const binding = tsr_malloc(sizeof *binding);
+    *binding = (tsr_amx_binding_t){.id = -1, .next = *bucket};
+    *bucket = binding;
+    return binding;
 }
 
 void tsr_amx_bind(int id, shmemx_am_handler_t handler)
 {
-    const size_t at = position(id);
-    if (!handler) {
-        binding_count--;
-        memmove(bindings + at, bindings + at + 1, (binding_count - at) * sizeof *bindings);
-        return;
-    }
-    binding_t *const grown = realloc(bindings, (binding_count + 1) * sizeof *bindings);
-    if (!grown)
-        tsr_fatal(NULL, "out of memory for %zu handlers.", binding_count + 1);
-    bindings = grown;
-    memmove(bindings + at + 1, bindings + at, (binding_count++ - at) * sizeof *bindings);
-    bindings[at] = (binding_t){id, handler};
+    tsr_amx_binding_t *binding = tsr_amx_binding(id);
+    if (!binding)
+        binding = free_binding(&tsr_amx.bindings[(unsigned)id % TSR_AMX_BUCKETS]);
+    binding->id = id;
+    binding->handler = handler;
 }
 
-tsr_amx_peer_t *tsr_amx_peer(int pe)
+tsr_amx_peer_t *tsr_amx_meet(int pe)
 {
-    tsr_amx_peer_t *peer = tsr_amx.peers[pe];
-    if (TSR_LIKELY(peer))
-        return peer;
     pthread_mutex_lock(&tsr_amx.lock);
-    peer = tsr_amx.peers[pe];
+    tsr_amx_peer_t *peer = tsr_amx.peers[pe];
     if (!peer) {
         peer = tsr_malloc(sizeof *peer);
-        *peer = (tsr_amx_peer_t){.pe = pe, .older = tsr_amx.newest, .child_of = TSR_AMX_NO_ACCOUNT};
+        *peer = (tsr_amx_peer_t){.pe = pe,
+                                 .mapped = tsr_state.segments[TSR_SEGMENT_WORK].mapped[pe] != NULL,
+                                 .stuck_at = UINT64_MAX,
+                                 .older = tsr_amx.newest,
+                                 .child_of = TSR_AMX_NO_ACCOUNT};
         pthread_mutex_init(&peer->wire, NULL);
         tsr_amx.newest = peer;
         tsr_amx.peers[pe] = peer;
@@ -68,7 +44,7 @@ tsr_amx_peer_t *tsr_amx_peer(int pe)
     return peer;
 }
 
-/* Every PE has settled, so the queues are empty. */
+/* Every PE has settled, so the queues are empty. The rings go with the work memory. */
 void tsr_amx_tables_free(void)
 {
     while (tsr_amx.newest) {
@@ -79,7 +55,12 @@ void tsr_amx_tables_free(void)
     }
     free((void *)tsr_amx.peers);
     tsr_amx.peers = NULL;
-    free(bindings);
-    bindings = NULL;
-    binding_count = 0;
+    free((void *)tsr_amx.watched);
+    tsr_amx.watched = NULL;
+    tsr_amx.watched_count = 0;
+    for (size_t i = 0; i < TSR_AMX_BUCKETS; i++)
+        for (tsr_amx_binding_t *binding; (binding = tsr_amx.bindings[i]);) {
+            tsr_amx.bindings[i] = binding->next;
+            free(binding);
+        }
 }
