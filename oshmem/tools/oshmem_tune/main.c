@@ -43,6 +43,7 @@ static struct {
 /* In candidates timed at one size. */
 static size_t work_done, work_total;
 static uint64_t started;
+static stability_t stability;
 
 static void read_options(int argc, char **argv)
 {
@@ -149,9 +150,10 @@ static void write_rule(const section_t *section, const outcome_t *outcome, size_
         snprintf(pes, sizeof pes, "%d-%d", section->fewest, size);
     if (is_sized(best->op))
         snprintf(sizes, sizeof sizes, "%zu-%zu", low, 2 * bytes);
-    fprintf(section->rules, "%-11s %-7s %-17s %-8s %-19s %s  # %.2f us at %zu bytes\n",
+    fprintf(section->rules, "%-11s %-7s %-17s %-8s %-19s %s  # %.2f us at %zu bytes%s\n",
             tsr_coll_name(best->op), pes, sizes, best->module, best->algorithm,
-            section->shared ? "shared" : "spread", outcome->best_seconds * 1e6, bytes);
+            section->shared ? "shared" : "spread", outcome->best_seconds * 1e6, bytes,
+            outcome->unsteady ? ", unsteady" : "");
 }
 
 /* Shares out the time that is left, so that a slow start does not make the whole run longer. */
@@ -201,6 +203,16 @@ static void tune_group(section_t section, int size, int fewest)
     shmem_barrier_all();
 }
 
+static void report_stability(FILE *rules)
+{
+    static double lost_share;
+    lost_share = stability.seconds > 0 ? stability.lost / stability.seconds : 0;
+    shmem_double_max_reduce(SHMEM_TEAM_WORLD, &lost_share, &lost_share, 1);
+    stability_report(&stability, lost_share, "# Warning: ", rules);
+    if (shmem_my_pe() == 0)
+        stability_report(&stability, lost_share, "oshmem_tune: ", stderr);
+}
+
 static void tune(FILE *rules)
 {
     const int npes = shmem_n_pes();
@@ -215,7 +227,8 @@ static void tune(FILE *rules)
     const size_t room = tsr_max(options.max_bytes, (size_t)npes * COLLECT_BYTES);
     char *const dest = cli_buffer(room);
     char *const source = memset(cli_buffer(room), 0, room);
-    const section_t section = {.bench = {.dest = dest, .source = source}, .rules = rules};
+    const section_t section = {.bench = {.dest = dest, .source = source, .stability = &stability},
+                               .rules = rules};
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     fprintf(rules,
@@ -230,6 +243,7 @@ static void tune(FILE *rules)
     started = tsr_now();
     for (int i = 0; i < groups; i++)
         tune_group(section, sizes[i], (sizes[i] + 1) / 2 + 1);
+    report_stability(rules);
     shmem_free(source);
     shmem_free(dest);
 }

@@ -2,6 +2,7 @@
 #include "measure.h"
 
 #include <math.h>
+#include <time.h>
 
 /* A candidate must beat one of higher priority by this factor, so that noise decides little. */
 static const double margin = 0.9;
@@ -14,11 +15,20 @@ double slowest(const members_t *members, double seconds)
     return longest;
 }
 
+static double seconds_run(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
 /* Seconds per call, or infinity if the candidate does not take the call. */
 static double time_round(const bench_t *bench, const tsr_candidate_t *candidate, call_t call,
                          uint64_t calls)
 {
     const members_t *const members = &bench->members;
+    const uint64_t arrival = tsr_now();
+    const double run_before = seconds_run();
     shmem_team_sync(members->team);
     tsr_scoll_pin(candidate);
     const uint64_t start = tsr_now();
@@ -30,10 +40,17 @@ static double time_round(const bench_t *bench, const tsr_candidate_t *candidate,
             shmem_team_sync(members->team);
     }
     const double seconds = (double)(tsr_now() - start) * 1e-9 / (double)calls;
-    return slowest(members, tsr_scoll_pin(NULL) == calls ? seconds : INFINITY);
+    const double longest = slowest(members, tsr_scoll_pin(NULL) == calls ? seconds : INFINITY);
+    if (!tsr_job()->oversubscribed) {
+        const double round = (double)(tsr_now() - arrival) * 1e-9;
+        bench->stability->seconds += round;
+        bench->stability->lost += fmax(round - (seconds_run() - run_before), 0);
+    }
+    return longest;
 }
 
-static double time_candidate(const bench_t *bench, const tsr_candidate_t *candidate, call_t call)
+static double time_candidate(const bench_t *bench, const tsr_candidate_t *candidate, call_t call,
+                             bool *unsteady)
 {
     /* The first call pays for page faults and connections. */
     if (isinf(time_round(bench, candidate, call, 1)))
@@ -48,6 +65,7 @@ static double time_candidate(const bench_t *bench, const tsr_candidate_t *candid
     }
     const double b = time_round(bench, candidate, call, calls);
     const double c = time_round(bench, candidate, call, calls);
+    *unsteady = stability_note(bench->stability, a, b, c);
     return fmax(fmin(a, b), fmin(fmax(a, b), c));
 }
 
@@ -63,18 +81,20 @@ outcome_t measure(const bench_t *bench, tsr_coll_op_t op, size_t bytes)
     outcome_t outcome = {.best_seconds = INFINITY};
     const tsr_candidate_t *candidate;
     for (size_t i = 0; (candidate = tsr_scoll_candidate(i)); i++) {
+        bool unsteady = false;
         const double seconds =
-            candidate->op == op ? time_candidate(bench, candidate, call) : INFINITY;
+            candidate->op == op ? time_candidate(bench, candidate, call, &unsteady) : INFINITY;
         if (isinf(seconds))
             continue;
         outcome.slowest_seconds = fmax(outcome.slowest_seconds, seconds);
         /* The leader gets a second try before it loses, in case something disturbed its first. */
         if (outcome.best && seconds < margin * outcome.best_seconds)
-            outcome.best_seconds =
-                fmin(outcome.best_seconds, time_candidate(bench, outcome.best, call));
+            outcome.best_seconds = fmin(
+                outcome.best_seconds, time_candidate(bench, outcome.best, call, &outcome.unsteady));
         if (seconds < margin * outcome.best_seconds) {
             outcome.best = candidate;
             outcome.best_seconds = seconds;
+            outcome.unsteady = unsteady;
         }
     }
     return outcome;

@@ -2,6 +2,8 @@
 #ifndef OSHMEM_TUNE_MEASURE_H
 #define OSHMEM_TUNE_MEASURE_H
 
+#include "stability.h"
+
 #include "oshmem/tools/oshmem_verify/call.h"
 
 typedef struct bench {
@@ -9,12 +11,14 @@ typedef struct bench {
     char *dest;
     const char *source;
     double seconds; /* to spend on one candidate at one size */
+    stability_t *stability;
 } bench_t;
 
 typedef struct outcome {
     const tsr_candidate_t *best;
     double best_seconds;    /* for one call */
     double slowest_seconds; /* likewise */
+    bool unsteady;          /* the best one's rounds */
 } outcome_t;
 
 /* Collective on the members, who all get the same outcome. */
