@@ -140,12 +140,7 @@ size_t tsr_scoll_descend(tsr_group_t *group, const tsr_coll_t *call, size_t from
 
 void tsr_scoll_run(tsr_group_t *group, const tsr_coll_t *call)
 {
-    const tsr_scoll_chain_t *const chain = group->chain;
-    const tsr_coll_op_t op = call->op;
-    if (TSR_UNLIKELY(tsr_scoll_overridden[op]) && !call->local_buffers && chain->complete)
-        tsr_override_run(group, call);
-    else if (TSR_UNLIKELY(!chain->first[op].run(group, chain->first[op].state, call)))
-        tsr_scoll_descend(group, call, chain->first[op].module + 1);
+    tsr_scoll_dispatch(group, call);
 }
 
 void tsr_agree(tsr_group_t *group, uint64_t *words, size_t count, tsr_operator_t reduction)

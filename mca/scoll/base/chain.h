@@ -1,4 +1,5 @@
-/* What the files of the scoll base share: chains, candidates and rules. */
+/* What the files of the scoll base share: chains, candidates and rules. The core uses only
+ * tsr_scoll_dispatch. */
 #ifndef MCA_SCOLL_BASE_CHAIN_H
 #define MCA_SCOLL_BASE_CHAIN_H
 
@@ -56,6 +57,17 @@ extern bool tsr_scoll_overridden[TSR_COLL_OPS];
 void tsr_override_open(void);
 void tsr_override_close(void);
 void tsr_override_run(tsr_group_t *group, const tsr_coll_t *call);
+
+/* tsr_scoll_run, in place. */
+static inline void tsr_scoll_dispatch(tsr_group_t *group, const tsr_coll_t *call)
+{
+    const tsr_scoll_chain_t *const chain = group->chain;
+    const tsr_coll_op_t op = call->op;
+    if (TSR_UNLIKELY(tsr_scoll_overridden[op]) && !call->local_buffers && chain->complete)
+        tsr_override_run(group, call);
+    else if (TSR_UNLIKELY(!chain->first[op].run(group, chain->first[op].state, call)))
+        tsr_scoll_descend(group, call, chain->first[op].module + 1);
+}
 
 /* rules.c: the rules file. An empty path means no rules. */
 void tsr_rules_open(const char *path);

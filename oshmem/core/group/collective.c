@@ -1,5 +1,6 @@
 #include "oshmem/core/group/collective.h"
 
+#include "mca/scoll/base/chain.h"
 #include "oshmem/core/group/active_set.h"
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/group/team.h"
@@ -28,12 +29,12 @@ static size_t checked_bytes(const char *routine, size_t count, size_t width)
     return tsr_bytes(count, width);
 }
 
-static int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_t *call)
+TSR_INLINE int run(const tsr_members_t *members, tsr_group_t *group, const tsr_coll_t *call)
 {
     if (TSR_UNLIKELY(members->checked))
         *members->checked = *call;
     else
-        tsr_scoll_run(group, call);
+        tsr_scoll_dispatch(group, call);
     tsr_activity_end();
     return 0;
 }
@@ -61,12 +62,24 @@ int tsr_api_sync(const char *routine, const tsr_members_t *members)
     return run(members, enter(routine, members, false), &call);
 }
 
+TSR_INLINE int barrier(const tsr_members_t *members, const tsr_coll_t *call)
+{
+    tsr_announce(TSR_EVENT_BARRIER, call->routine, NULL);
+    tsr_api_quiet(call->routine, SHMEM_CTX_DEFAULT);
+    return run(members, find(call->routine, members, false), call);
+}
+
 int tsr_api_barrier(const char *routine, const tsr_members_t *members)
 {
-    tsr_announce(TSR_EVENT_BARRIER, routine, NULL);
-    tsr_api_quiet(routine, SHMEM_CTX_DEFAULT);
     const tsr_coll_t call = describe(TSR_COLL_SYNC, routine, NULL, NULL, 0, 0);
-    return run(members, find(routine, members, false), &call);
+    return barrier(members, &call);
+}
+
+void tsr_api_barrier_all(void)
+{
+    static const tsr_members_t world = {.team = SHMEM_TEAM_WORLD};
+    static const tsr_coll_t call = {.op = TSR_COLL_SYNC, .routine = "shmem_barrier_all"};
+    barrier(&world, &call);
 }
 
 int tsr_api_broadcast(const char *routine, const tsr_members_t *members, void *dest,

@@ -24,7 +24,7 @@ typedef struct tsr_members {
                             .size = (count),                                                       \
                             .psync = (sync)})
 
-/* All return 0, for the team forms to pass on. shmem_barrier_all and shmem_sync_all name
+/* All return 0, for the team forms to pass on. shmem_sync_all names
  * SHMEM_TEAM_WORLD. An active set's broadcast leaves the root's dest alone. A negative int count
  * arrives as a huge size_t and is reported as what it was. */
 int tsr_api_sync(const char *routine, const tsr_members_t *members);
@@ -43,5 +43,8 @@ int tsr_api_reduce(const char *routine, const tsr_members_t *members, void *dest
                    tsr_operator_t reduction);
 int tsr_api_scan(const char *routine, const tsr_members_t *members, void *dest, const void *source,
                  size_t count, size_t width, tsr_type_t type, bool exclusive);
+
+/* The commonest, whose description is a constant. */
+void tsr_api_barrier_all(void);
 
 #endif
