@@ -1,24 +1,25 @@
 /* scoll/sm's staged broadcast (broadcast.c) with rings of two slots, and any root for each piece.
  * Every member gets every piece, and none is stuck.
  *
- * TREE chooses the tree, here the chain 0 - 1 - 2. Fault: NO_ACKNOWLEDGEMENT. */
+ * CELLS puts member 0 in one cell and the others in a second.
+ * Faults: NO_ACKNOWLEDGEMENT, and FULL_INBOX (CELLS). */
 #define N 3
 #define SLOTS 2
 #define PIECES 5
 
-#ifdef TREE
-#define NEIGHBOUR(m) (m + 1 == me || m == me + 1)
-#define UPSTREAM (root[piece] < me -> me - 1 : me + 1)
-#define RELAYS (me == 1)
+#ifdef CELLS
+#define LEADER(m) (m == 0 -> 0 : 1)
 #else
-#define NEIGHBOUR(m) (m != me)
-#define UPSTREAM root[piece]
-#define RELAYS false
+#define LEADER(m) 0
 #endif
+#define NEIGHBOUR(m) (m != me && LEADER(m) == LEADER(me))
+#define NEAR (LEADER(root[piece]) == LEADER(me))
+#define INBOX(m) inbox[m * SLOTS + piece % SLOTS]
 #define RING(m) ring[m * SLOTS + piece % SLOTS]
 
 typedef slot { byte flag; byte payload }
 slot ring[N * SLOTS];
+slot inbox[2 * SLOTS];
 byte taken[N];
 byte root[PIECES + 1];
 
@@ -51,14 +52,23 @@ proctype member(byte me)
     byte piece, from, m, all_taken, written[SLOTS];
     for (piece : 1 .. PIECES) {
         if
-        :: root[piece] == me -> offer(piece)
+        :: root[piece] == me ->
+#ifdef CELLS
+            from = 1 - LEADER(me);
+#ifndef FULL_INBOX
+            taken[from] + SLOTS >= piece;
+#endif
+            INBOX(from).payload = piece;
+            INBOX(from).flag = piece;
+#endif
+            offer(piece)
+        :: root[piece] != me && !NEAR && LEADER(me) == me ->
+            INBOX(me).flag >= piece;
+            offer(INBOX(me).payload);
+            assert(INBOX(me).payload == piece)
         :: else ->
-            from = UPSTREAM;
+            from = (NEAR -> root[piece] : LEADER(me));
             RING(from).flag >= piece;
-            if
-            :: RELAYS -> offer(RING(from).payload)
-            :: else
-            fi;
             assert(RING(from).payload == piece)
         fi;
         taken[me] = piece

@@ -1,10 +1,13 @@
 /* Alltoall, with strides.
  *
  * staged  Each member posts its blocks, and after one barrier takes its own from each board.
- * direct  Each member stores its blocks in its peers' dests, between two syncs.
+ * direct  Each member stores its blocks in its peers' dests, between two syncs. With several
+ *         domains, it fetches its blocks instead, so that they pass between domains once. Blocks
+ *         shorter than a line it fetches for its whole domain, from a share of the senders.
  * meeting Of each pair, the one that arrives later moves both blocks, buffer to buffer, before one
  *         barrier. The work is uneven, which is no loss where members take turns on processors. */
 #include "barrier.h"
+#include "division.h"
 
 /* Strides are in elements. */
 static void copy_block(const tsr_coll_t *call, void *dest, ptrdiff_t dest_stride,
@@ -65,6 +68,24 @@ bool tsr_sm_alltoall_staged(tsr_group_t *group, void *state, const tsr_coll_t *c
     return true;
 }
 
+static void fetch_blocks(const tsr_sm_t *sm, const tsr_coll_t *call, tsr_sm_buffers_t buffers)
+{
+    const bool alone = call->count * call->width >= TSR_CACHE_LINE;
+    const tsr_sm_ranks_t domain =
+        alone ? (tsr_sm_ranks_t){&(int){sm->rank}, 1} : tsr_sm_own_part(&sm->domains);
+    const int index = alone ? 0 : sm->domains.index;
+    for (int i = sm->size * index / domain.count; i < sm->size * (index + 1) / domain.count; i++) {
+        const int from = alone ? tsr_sm_after(sm, i) : i;
+        const char *const source = tsr_sm_at(sm, buffers.source, from);
+        const tsr_symm_t place = buffers.dest + block_at(call, from, call->dest_stride);
+        for (int step = 0; step < domain.count; step++) {
+            const int to = tsr_sm_rank_after(domain, index, step);
+            copy_block(call, tsr_sm_at(sm, place, to), call->dest_stride,
+                       source + block_at(call, to, call->source_stride), call->source_stride);
+        }
+    }
+}
+
 bool tsr_sm_alltoall_direct(tsr_group_t *group, void *state, const tsr_coll_t *call)
 {
     (void)group;
@@ -73,12 +94,17 @@ bool tsr_sm_alltoall_direct(tsr_group_t *group, void *state, const tsr_coll_t *c
     if (!tsr_sm_direct(call, call->dest, &dest))
         return false;
 
-    const tsr_symm_t place = dest + block_at(call, sm->rank, call->dest_stride);
+    tsr_symm_t source;
     tsr_sm_sync(sm);
-    for (int step = 1; step <= sm->size; step++) {
-        const int to = tsr_sm_after(sm, step);
-        copy_block(call, tsr_sm_at(sm, place, to), call->dest_stride, source_for(call, to),
-                   call->source_stride);
+    if (sm->domains.count > 1 && tsr_sm_direct(call, call->source, &source)) {
+        fetch_blocks(sm, call, (tsr_sm_buffers_t){dest, source});
+    } else {
+        const tsr_symm_t place = dest + block_at(call, sm->rank, call->dest_stride);
+        for (int step = 1; step <= sm->size; step++) {
+            const int to = tsr_sm_after(sm, step);
+            copy_block(call, tsr_sm_at(sm, place, to), call->dest_stride, source_for(call, to),
+                       call->source_stride);
+        }
     }
     tsr_sm_sync(sm);
     return true;
@@ -86,8 +112,7 @@ bool tsr_sm_alltoall_direct(tsr_group_t *group, void *state, const tsr_coll_t *c
 
 bool tsr_sm_can_meet(const tsr_sm_t *sm, const tsr_coll_t *call, tsr_sm_buffers_t *buffers)
 {
-    return sm->flat && sm->size <= SM_MEETING_MAX &&
-           tsr_sm_direct(call, call->dest, &buffers->dest) &&
+    return sm->size <= SM_MEETING_MAX && tsr_sm_direct(call, call->dest, &buffers->dest) &&
            tsr_sm_direct(call, call->source, &buffers->source) &&
            buffers->dest - buffers->source >= block_at(call, sm->size, call->source_stride) &&
            buffers->source - buffers->dest >= block_at(call, sm->size, call->dest_stride);
@@ -100,7 +125,10 @@ bool tsr_sm_alltoall_meeting(tsr_group_t *group, void *state, const tsr_coll_t *
     tsr_sm_buffers_t buffers;
     if (!tsr_sm_can_meet(sm, call, &buffers))
         return false;
+    /* Peers read these before the barrier, so every copy of the slot needs them now. */
     memcpy(tsr_sm_begin(sm)->payload, &buffers, sizeof buffers);
+    for (int i = 0; i < sm->copy_count; i++)
+        memcpy(sm->copies[i][sm->turn % 2].payload, &buffers, sizeof buffers);
 
     /* Each member flips its bit once in a meeting, and none begins the next until all have. The
      * release offers this member's buffers, and the acquire takes those of all who flipped before.
@@ -123,6 +151,6 @@ bool tsr_sm_alltoall_meeting(tsr_group_t *group, void *state, const tsr_coll_t *
     }
     copy_block(call, dest_for(call, sm->rank), call->dest_stride, source_for(call, sm->rank),
                call->source_stride);
-    tsr_sm_barrier(sm, sizeof buffers);
+    tsr_sm_barrier(sm, 0);
     return true;
 }

@@ -1,5 +1,6 @@
-/* The barrier: each member fills its slot, and none goes on until all have. It costs one cache
- * miss and one scheduling round when flat, and O(log P) misses through a tree.
+/* The barrier: each member fills its slot, and none goes on until all have. Slots are merged up the
+ * trees (tree.c), and the heads' are then read side by side. A flat group has only that last step,
+ * which costs one cache miss and one scheduling round.
  *
  * Reuse. Turn t uses slot t % 2, which may be read until the reader begins turn t + 1. A member
  * that fills the slot again, for t + 2, has finished t + 1, so all have begun t + 1.
@@ -20,41 +21,65 @@ static inline void tsr_sm_raise(tsr_sm_flag_t *flag, uint64_t value)
     atomic_store_explicit(flag, value, memory_order_release);
 }
 
+uint64_t tsr_sm_await_long(tsr_sm_flag_t *flag, uint64_t value);
+
 /* Returns the flag once it has reached `value`. Acquires from the owner's tsr_sm_raise. */
 static inline uint64_t tsr_sm_await(const tsr_sm_t *sm, tsr_sm_flag_t *flag, uint64_t value)
 {
     uint64_t seen;
-    for (int spin = 0; spin < sm->spins; spin++)
-        if ((seen = atomic_load_explicit(flag, memory_order_acquire)) >= value)
-            return seen;
-    for (tsr_wait_t wait = {0}; (seen = atomic_load_explicit(flag, memory_order_acquire)) < value;)
-        tsr_wait_idle(&wait);
+    for (int spins = sm->spins; (seen = atomic_load_explicit(flag, memory_order_acquire)) < value;)
+        if (--spins < 0)
+            return tsr_sm_await_long(flag, value);
     return seen;
-}
-
-static inline void tsr_sm_wake_children(const tsr_sm_t *sm)
-{
-    for (int i = 0; i < sm->child_count; i++)
-        tsr_wake(sm->members[sm->children[i]].pe);
 }
 
 /* A member's slot in the current turn. */
 static inline tsr_sm_slot_t *tsr_sm_slot(const tsr_sm_t *sm, int rank)
 {
-    return &sm->members[rank].board->up[sm->turn % 2];
+    return &sm->members[rank].slots[sm->turn % 2];
 }
 
 /* Begins a turn, and returns the slot to fill. */
 static inline tsr_sm_slot_t *tsr_sm_begin(tsr_sm_t *sm)
 {
-    return &sm->board->up[++sm->turn % 2];
+    return &sm->draft[++sm->turn % 2];
 }
 
-/* Each ends a turn that has begun. The last two leave their outcome at sm->result, until the next
- * turn: every member's `bytes` by position, or all members' elements combined. */
-void tsr_sm_tree_barrier(tsr_sm_t *sm);
-void tsr_sm_tree_gather(tsr_sm_t *sm, size_t bytes);
-void tsr_sm_tree_reduce(tsr_sm_t *sm, tsr_combine_t *combine, size_t count, size_t bytes);
+/* Shows this member's slot, with its note and `bytes` of payload, to those who wait for it. */
+static inline void tsr_sm_post(const tsr_sm_t *sm, size_t bytes)
+{
+    tsr_sm_slot_t *const draft = &sm->draft[sm->turn % 2];
+    if (sm->copy_count == 0)
+        tsr_sm_raise(&draft->turn, sm->turn);
+    for (int i = 0; i < sm->copy_count; i++) {
+        tsr_sm_slot_t *const copy = &sm->copies[i][sm->turn % 2];
+        tsr_copy(copy->payload, draft->payload, bytes);
+        copy->note = draft->note;
+        tsr_sm_raise(&copy->turn, sm->turn);
+    }
+}
+
+static inline void tsr_sm_await_heads(const tsr_sm_t *sm)
+{
+    const uint64_t turn = sm->turn;
+    for (int i = 0; i < sm->heads.count; i++)
+        tsr_sm_await(sm, &sm->members[sm->heads.ranks[i]].slots[turn % 2].turn, turn);
+}
+
+/* What a pass through the trees does with the payloads. */
+typedef struct tsr_sm_cargo {
+    enum {
+        SM_LEAVE,   /* each stays in its member's slot */
+        SM_COMBINE, /* `count` elements of each */
+        SM_JOIN     /* end to end, by position. A slot's note is its bytes */
+    } merge;
+    size_t bytes; /* in this member's slot, unless they are joined */
+    tsr_combine_t *combine;
+    size_t count;
+} tsr_sm_cargo_t;
+
+/* Ends a turn that has begun. Merged payloads are at sm->result until the next one. */
+void tsr_sm_tree_pass(tsr_sm_t *sm, const tsr_sm_cargo_t *cargo);
 
 /* On an oversubscribed node, gets through most of a flat barrier's wait with the fewest context
  * switches. It orders nothing. Returns whether it gave way, only briefly, to a member that came
@@ -95,55 +120,52 @@ static inline void tsr_sm_keep(tsr_sm_kept_t *own, const void *source, size_t by
 static inline void tsr_sm_barrier(tsr_sm_t *sm, size_t bytes)
 {
     if (!sm->flat) {
-        tsr_sm_tree_barrier(sm);
+        tsr_sm_tree_pass(sm, &(tsr_sm_cargo_t){.merge = SM_LEAVE, .bytes = bytes});
         return;
     }
-    const uint64_t turn = sm->turn;
-    tsr_sm_raise(&sm->board->up[turn % 2].turn, turn);
+    tsr_sm_post(sm, bytes);
     tsr_sm_fetch_ahead(sm, bytes);
     const bool early = sm->oversubscribed && tsr_sm_take_turns(sm);
-    for (int i = 0; i < sm->child_count; i++)
-        tsr_sm_await(sm, &tsr_sm_slot(sm, sm->children[i])->turn, turn);
+    tsr_sm_await_heads(sm);
     /* Not sooner: a sleeper can go on only once all have arrived, and the last to arrive is awake.
      * The others help, since it may lose its processor, unless there is no sign of sleepers. */
     if (!early)
-        tsr_sm_wake_children(sm);
+        tsr_sm_wake(sm, sm->heads);
 }
 
-/* A barrier with no payload. A pair keeps both flags in one line, and no turn passes: the miss
- * that takes the line for a member's store also brings it the other's flag. */
+/* A barrier with no payload. */
+tsr_coll_fn_t tsr_sm_sync_entry;
+
 static inline void tsr_sm_sync(tsr_sm_t *sm)
 {
-    if (sm->size == 2 && !sm->oversubscribed) {
-        tsr_sm_flag_t *const flags = sm->members[0].board->pair;
-        tsr_sm_raise(&flags[sm->rank], ++sm->pair_syncs);
-        tsr_sm_await(sm, &flags[!sm->rank], sm->pair_syncs);
-        tsr_wake(sm->members[!sm->rank].pe);
-        return;
-    }
-    tsr_sm_begin(sm);
-    tsr_sm_barrier(sm, 0);
+    tsr_sm_sync_entry(NULL, sm, NULL);
 }
 
-static inline bool tsr_sm_gather_fits(const tsr_sm_t *sm, size_t bytes)
+/* Whether the trees join payloads of `bytes` each. Otherwise members read each other's slots, which
+ * is sooner done unless many payloads fit in a line, or the slots are in other domains. */
+static inline bool tsr_sm_joins(const tsr_sm_t *sm, size_t bytes)
 {
-    return (sm->flat ? bytes : bytes * (size_t)sm->size) <= SM_SLOT_BYTES;
+    return !sm->flat && bytes * (size_t)sm->size <= SM_SLOT_BYTES &&
+           (sm->shape.relayed || bytes <= TSR_CACHE_LINE / 2);
 }
 
-/* One turn, after which tsr_sm_gathered finds each member's `bytes`. */
+/* One turn, after which tsr_sm_gathered finds each member's `bytes`, up to SM_SLOT_BYTES. */
 static inline void tsr_sm_gather(tsr_sm_t *sm, const void *source, size_t bytes)
 {
-    tsr_sm_copy(tsr_sm_begin(sm)->payload, source, bytes);
-    if (sm->flat)
+    tsr_sm_slot_t *const slot = tsr_sm_begin(sm);
+    tsr_sm_copy(slot->payload, source, bytes);
+    if (tsr_sm_joins(sm, bytes)) {
+        slot->note = bytes;
+        tsr_sm_tree_pass(sm, &(tsr_sm_cargo_t){.merge = SM_JOIN});
+    } else {
         tsr_sm_barrier(sm, bytes);
-    else
-        tsr_sm_tree_gather(sm, bytes);
+    }
 }
 
 static inline const void *tsr_sm_gathered(const tsr_sm_t *sm, int rank, size_t bytes)
 {
-    return sm->flat ? tsr_sm_slot(sm, rank)->payload
-                    : sm->result + (size_t)sm->nodes[rank].position * bytes;
+    return tsr_sm_joins(sm, bytes) ? sm->result + (size_t)sm->shape.nodes[rank].position * bytes
+                                   : tsr_sm_slot(sm, rank)->payload;
 }
 
 /* One turn that reduces up to SM_SLOT_BYTES, in any memory. */

@@ -1,47 +1,68 @@
 /* Broadcasts of n bytes.
  *
- * staged  The root copies pieces into its ring and returns, up to SM_RING_SLOTS pieces ahead of its
- *         readers, who acknowledge each. In a tree, pieces flow along the edges away from whichever
- *         member is the root, through each inner member's ring. Takes any length and any memory.
- * direct  Each member, the root too, copies one slice of the root's source to every dest, between
- *         two barriers. The source is read once, and each member writes at most n bytes. */
+ * staged  The root copies pieces into its ring, for its own cell, and into the inbox of each other
+ *         cell's leader, who passes them on through its own ring. It returns up to SM_RING_SLOTS
+ *         pieces ahead of its readers, who acknowledge each. Takes any length and any memory.
+ * direct  Each member, the root too, copies one slice of the root's source to every dest of its
+ *         domain, between two barriers. Each domain reads the source once, and each member writes
+ *         at most n bytes. */
 #include "barrier.h"
+#include "division.h"
 
-/* Each acquire pairs with a neighbour's raising of `taken`, which follows its last load of the
- * piece, so the stores that reuse the slot cannot reach that load. */
-static void await_taken(tsr_sm_t *sm, uint64_t piece)
+/* Waits until all `readers` are done with `piece`, and returns one that all are done with. Each
+ * acquire pairs with a reader's raising of `taken`, which follows its last load of the piece, so
+ * the stores that reuse the slot cannot reach that load. */
+static uint64_t await_taken(const tsr_sm_t *sm, tsr_sm_ranks_t readers, uint64_t piece)
 {
     uint64_t least = UINT64_MAX;
-    for (int i = sm->parent < 0 ? 0 : -1; i < sm->child_count; i++) {
-        const int rank = i < 0 ? sm->parent : sm->children[i];
-        const uint64_t taken = tsr_sm_await(sm, &sm->members[rank].board->taken, piece);
+    for (int i = 0; i < readers.count; i++) {
+        const uint64_t taken = tsr_sm_await(sm, &sm->members[readers.ranks[i]].board->taken, piece);
         least = taken < least ? taken : least;
     }
-    sm->all_taken = least;
+    return least;
 }
 
-static void offer(tsr_sm_t *sm, const char *data, size_t bytes)
+static void fill(const tsr_sm_t *sm, tsr_sm_ring_slot_t *ring, const char *data, size_t bytes)
 {
-    const size_t index = sm->piece % SM_RING_SLOTS;
-    if (sm->written[index] > sm->all_taken)
-        await_taken(sm, sm->written[index]);
-    sm->written[index] = sm->piece;
-    tsr_sm_copy(sm->board->ring[index].payload, data, bytes);
-    tsr_sm_raise(&sm->board->ring[index].piece, sm->piece);
+    tsr_sm_ring_slot_t *const slot = &ring[sm->piece % SM_RING_SLOTS];
+    tsr_copy(slot->payload, data, bytes);
+    tsr_sm_raise(&slot->piece, sm->piece);
 }
 
-/* The neighbour on the way to the root, which is not this member. */
-static int upstream(const tsr_sm_t *sm, int root)
+static void offer_to_mates(tsr_sm_t *sm, const char *data, size_t bytes)
 {
-    if (sm->flat)
-        return root;
-    for (int i = 0; i < sm->child_count; i++) {
-        const tsr_sm_node_t *child = &sm->nodes[sm->children[i]];
-        const int distance = sm->nodes[root].position - child->position;
-        if (distance >= 0 && distance < child->span)
-            return sm->children[i];
+    uint64_t *const written = &sm->written[sm->piece % SM_RING_SLOTS];
+    if (*written > sm->mates_took)
+        sm->mates_took = await_taken(sm, sm->mates, *written);
+    *written = sm->piece;
+    fill(sm, sm->board->ring, data, bytes);
+}
+
+/* Any root may have filled an inbox's slot last, but not since a whole ring ago. */
+static void send_to_leaders(tsr_sm_t *sm, const char *data, size_t bytes)
+{
+    if (sm->piece > sm->leaders_took + SM_RING_SLOTS)
+        sm->leaders_took = await_taken(sm, sm->leaders, sm->piece - SM_RING_SLOTS);
+    for (int i = 0; i < sm->leaders.count; i++)
+        fill(sm, sm->members[sm->leaders.ranks[i]].inbox, data, bytes);
+    tsr_sm_wake(sm, sm->leaders);
+}
+
+static void broadcast_as_root(tsr_sm_t *sm, const tsr_coll_t *call, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += SM_RING_BYTES) {
+        const char *const data = (const char *)call->source + at;
+        const size_t length = tsr_min(SM_RING_BYTES, bytes - at);
+        sm->piece++;
+        if (sm->leaders.count)
+            send_to_leaders(sm, data, length);
+        if (sm->mates.count)
+            offer_to_mates(sm, data, length);
+        tsr_sm_raise(&sm->board->taken, sm->piece);
+        tsr_sm_wake(sm, sm->mates);
     }
-    return sm->parent;
+    if (!call->skip_root)
+        tsr_sm_copy(call->dest, call->source, bytes);
 }
 
 bool tsr_sm_broadcast_staged(tsr_group_t *group, void *state, const tsr_coll_t *call)
@@ -49,35 +70,31 @@ bool tsr_sm_broadcast_staged(tsr_group_t *group, void *state, const tsr_coll_t *
     (void)group;
     tsr_sm_t *sm = state;
     const size_t bytes = call->count * call->width;
-    const tsr_sm_member_t *from =
-        sm->rank == call->root ? NULL : &sm->members[upstream(sm, call->root)];
-    const bool offers = !from || (!sm->flat && sm->child_count + (sm->parent >= 0) > 1);
+    if (sm->rank == call->root) {
+        broadcast_as_root(sm, call, bytes);
+        return true;
+    }
 
+    const int leader = sm->shape.nodes[sm->rank].leader;
+    const bool near = sm->shape.nodes[call->root].leader == leader;
+    const bool relays = !near && leader == sm->rank;
+    const tsr_sm_member_t *const from = &sm->members[near || relays ? call->root : leader];
+    tsr_sm_ring_slot_t *const ring = relays ? sm->members[sm->rank].inbox : from->board->ring;
+    if (relays) /* it may be waiting for a piece that came from another root */
+        tsr_wake(from->pe);
     for (size_t at = 0; at < bytes; at += SM_RING_BYTES) {
         const size_t length = tsr_min(SM_RING_BYTES, bytes - at);
         const uint64_t piece = ++sm->piece;
-        if (from) {
-            tsr_sm_ring_slot_t *slot = &from->board->ring[piece % SM_RING_SLOTS];
-            tsr_sm_await(sm, &slot->piece, piece);
-            if (offers)
-                offer(sm, slot->payload, length);
-            tsr_sm_copy((char *)call->dest + at, slot->payload, length);
-        } else {
-            offer(sm, (const char *)call->source + at, length);
+        tsr_sm_ring_slot_t *const slot = &ring[piece % SM_RING_SLOTS];
+        tsr_sm_await(sm, &slot->piece, piece);
+        if (relays && sm->mates.count) {
+            offer_to_mates(sm, slot->payload, length);
+            tsr_sm_wake(sm, sm->mates);
         }
+        tsr_copy((char *)call->dest + at, slot->payload, length);
         tsr_sm_raise(&sm->board->taken, piece);
-
-        /* Neighbours wait for the piece, or for the acknowledgement if they offered it. */
-        if (offers) {
-            tsr_sm_wake_children(sm);
-            if (sm->parent >= 0)
-                tsr_wake(sm->members[sm->parent].pe);
-        } else {
-            tsr_wake(from->pe);
-        }
+        tsr_wake(from->pe);
     }
-    if (!from && !call->skip_root)
-        tsr_sm_copy(call->dest, call->source, bytes);
     return true;
 }
 
@@ -108,7 +125,8 @@ bool tsr_sm_broadcast_direct(tsr_group_t *group, void *state, const tsr_coll_t *
 
     const char *source = tsr_sm_at(sm, places[SOURCE], call->root);
     const bool skip_root = call->skip_root || places[SOURCE] == places[DEST];
-    const tsr_sm_slice_t slice = tsr_sm_slice(sm, bytes);
+    const tsr_sm_ranks_t domain = tsr_sm_own_part(&sm->domains);
+    const tsr_sm_slice_t slice = tsr_sm_own_slice(&sm->domains, bytes);
     /* x | x is x: one pass fills two dests. Blocks keep the source in the cache for the next two.
      */
     tsr_combine_twice_t *const copy_twice = tsr_combiner_twice(TSR_UINT8, TSR_OR);
@@ -116,8 +134,8 @@ bool tsr_sm_broadcast_direct(tsr_group_t *group, void *state, const tsr_coll_t *
     for (size_t at = slice.begin; at < slice.end; at += block) {
         const size_t length = tsr_min(block, slice.end - at);
         char *first = NULL;
-        for (int step = 0; step < sm->size; step++) {
-            const int rank = tsr_sm_after(sm, step);
+        for (int step = 0; step < domain.count; step++) {
+            const int rank = tsr_sm_rank_after(domain, sm->domains.index, step);
             if (rank == call->root && skip_root)
                 continue;
             char *const dest = tsr_sm_at(sm, places[DEST] + at, rank);

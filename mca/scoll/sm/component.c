@@ -7,33 +7,15 @@ enum {
     MEETING_TO = 32 << 10
 };
 
-static bool barrier(tsr_group_t *group, void *state, const tsr_coll_t *call)
-{
-    (void)group;
-    (void)call;
-    tsr_sm_sync(state);
-    return true;
-}
-
-/* Staging saves a barrier, and costs a copy through lines that others have just read. */
 static inline bool is_large(const tsr_sm_t *sm, tsr_coll_op_t op, const tsr_coll_t *call)
 {
-    const size_t bytes = call->count * call->width;
-    const size_t size = (size_t)sm->size;
-    if (op == TSR_COLL_BROADCAST)
-        return bytes > sm->limits.broadcast;
-    if (op == TSR_COLL_ALLTOALL)
-        return bytes * (size - 1) > sm->limits.staged;
-    if (bytes > sm->limits.staged || (op != TSR_COLL_REDUCE && !tsr_sm_gather_fits(sm, bytes)))
-        return true;
-    /* Staged, each member of a flat group does the whole of the arithmetic. */
-    return op != TSR_COLL_FCOLLECT && sm->flat && bytes * size > sm->combined_limit;
+    return call->count * call->width > sm->limits[op];
 }
 
 static inline bool suits_meeting(const tsr_sm_t *sm, const tsr_coll_t *call)
 {
     const size_t bytes = call->count * call->width;
-    return sm->meets && bytes >= MEETING_FROM && bytes <= MEETING_TO;
+    return sm->takes_turns && bytes >= MEETING_FROM && bytes <= MEETING_TO;
 }
 
 #define BY_SIZE(name, op)                                                                          \
@@ -98,7 +80,7 @@ static const tsr_algorithm_t algorithms[] = {
 static const tsr_scoll_t functions = {
     .enable = tsr_sm_enable,
     .disable = tsr_sm_disable,
-    .sync = barrier,
+    .sync = tsr_sm_sync_entry,
     .broadcast = broadcast,
     .collect = tsr_sm_collect,
     .fcollect = fcollect,

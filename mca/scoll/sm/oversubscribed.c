@@ -23,8 +23,8 @@ bool tsr_sm_take_turns(tsr_sm_t *sm)
     for (;;) {
         bool missing = false;
         bool missing_here = false;
-        for (int i = 0; i < sm->child_count && !missing_here; i++) {
-            const int rank = sm->children[i];
+        for (int i = 0; i < sm->heads.count && !missing_here; i++) {
+            const int rank = sm->heads.ranks[i];
             if (atomic_load_explicit(&tsr_sm_slot(sm, rank)->turn, memory_order_relaxed) >=
                 sm->turn)
                 continue;

@@ -1,5 +1,5 @@
 /* scoll/sm's parameters, and how a group gets its boards and its shape. */
-#include "sm.h"
+#include "division.h"
 
 #include <stdlib.h>
 
@@ -14,11 +14,18 @@ enum {
     PLACEMENT_PE
 };
 
+/* The most that trees gather in all, in units of staged_limit. */
+enum {
+    GATHERED_POSTS = 16,
+    RELAYED_POSTS = 4
+};
+
 /* With a processor each, cache misses cost most. On an oversubscribed node scheduling rounds do. */
 typedef struct regime {
     int flat_limit;
     int radix;
-    tsr_sm_limits_t limits;
+    size_t staged_limit;
+    size_t broadcast_limit;
 } regime_t;
 
 static regime_t dedicated_regime, oversubscribed_regime;
@@ -30,10 +37,10 @@ typedef struct greeting {
     tsr_symm_t board;
     uint32_t has_board;
     uint32_t oversubscribed;
+    tsr_locality_t locality;
 } greeting_t;
 
-/* Runs in the modules below this one. The result is for free(). */
-static void *from_all(tsr_group_t *group, const void *own, size_t bytes)
+void *tsr_sm_from_all(tsr_group_t *group, const void *own, size_t bytes)
 {
     void *all = tsr_calloc((size_t)group->size, bytes);
     tsr_scoll_run(group, &(tsr_coll_t){.op = TSR_COLL_FCOLLECT,
@@ -46,67 +53,120 @@ static void *from_all(tsr_group_t *group, const void *own, size_t bytes)
     return all;
 }
 
-static void make_flat(tsr_sm_t *sm)
+static const tsr_locality_t nowhere = {{-1, -1, -1, -1}};
+
+/* Reading the machine's layout takes milliseconds, and a pair has no use for it. */
+static tsr_locality_t locate(const tsr_group_t *group, bool oversubscribed)
 {
-    sm->parent = -1;
-    for (int step = 1; step < sm->size; step++)
-        sm->children[sm->child_count++] = tsr_sm_after(sm, step);
+    if (oversubscribed || group->size == 2)
+        return nowhere;
+    return placement == PLACEMENT_PE ? tsr_locality_of((unsigned)tsr_job()->pe)
+                                     : tsr_locality_bound();
 }
 
-static void make_tree(tsr_sm_t *sm, tsr_group_t *group, int radix, bool by_locality)
+static void list_neighbours(tsr_sm_t *sm)
+{
+    const tsr_sm_node_t *const nodes = sm->shape.nodes;
+    const int leader = nodes[sm->rank].leader;
+    sm->heads.ranks = tsr_calloc((size_t)sm->shape.heads, sizeof(int));
+    sm->leaders.ranks = tsr_calloc((size_t)sm->shape.cells, sizeof(int));
+    sm->mates.ranks = tsr_calloc((size_t)sm->size, sizeof(int));
+    int children = 0;
+    for (int step = 1; step < sm->size; step++) {
+        const int rank = tsr_sm_after(sm, step);
+        children += nodes[rank].parent == sm->rank;
+        if (nodes[rank].parent < 0)
+            sm->heads.ranks[sm->heads.count++] = rank;
+        if (nodes[rank].leader == leader)
+            sm->mates.ranks[sm->mates.count++] = rank;
+        else if (nodes[rank].leader == rank)
+            sm->leaders.ranks[sm->leaders.count++] = rank;
+    }
+    if (!sm->flat && tsr_verbosity("scoll") >= 20)
+        tsr_note("scoll/sm", "rank %d of %d has parent %d and %d children, and leader %d", sm->rank,
+                 sm->size, nodes[sm->rank].parent, children, leader);
+}
+
+/* The slots that a staged reduction combines one after another: the heads, and the largest family.
+ */
+static size_t slots_in_a_row(const tsr_sm_t *sm)
+{
+    size_t *const children = tsr_calloc((size_t)sm->size, sizeof *children);
+    size_t most = 0;
+    for (int rank = 0; rank < sm->size; rank++)
+        if (sm->shape.nodes[rank].parent >= 0)
+            most = tsr_max(most, ++children[sm->shape.nodes[rank].parent]);
+    free(children);
+    return (size_t)sm->shape.heads + most;
+}
+
+/* Staging saves syncs, and costs copies whose number grows with the group. So the limits fall
+ * as members are added. test/unit/sm.test checks what one more costs. */
+static void set_limits(tsr_sm_t *sm, const regime_t *regime)
 {
     const size_t size = (size_t)sm->size;
-    tsr_locality_t *localities;
-    if (by_locality) {
-        const tsr_locality_t own = placement == PLACEMENT_PE
-                                       ? tsr_locality_of((unsigned)tsr_job()->pe)
-                                       : tsr_locality_bound();
-        localities = from_all(group, &own, sizeof own);
-    } else {
-        localities = tsr_calloc(size, sizeof *localities);
+    const size_t staged = tsr_min(regime->staged_limit, SM_SLOT_BYTES);
+    /* Each member copies all of a gather, and with a relay one member does so twice more. */
+    size_t gathered = staged;
+    if (!sm->flat && !sm->takes_turns) {
+        const size_t total = staged * (sm->shape.relayed ? RELAYED_POSTS : GATHERED_POSTS);
+        gathered = tsr_min(staged, tsr_min(total / size, SM_SLOT_BYTES / size - sizeof(uint64_t)));
     }
-
-    int *order = tsr_calloc(size, sizeof *order);
-    sm->nodes = tsr_calloc(size, sizeof *sm->nodes);
-    tsr_sm_shape(localities, sm->size, radix, sm->nodes, order);
-    sm->parent = sm->nodes[sm->rank].parent;
-    for (size_t position = 0; position < size; position++)
-        if (sm->nodes[order[position]].parent == sm->rank)
-            sm->children[sm->child_count++] = order[position];
-    free(order);
-    free(localities);
-
-    if (tsr_verbosity("scoll") >= 20)
-        tsr_note("scoll/sm", "rank %d of %d has parent %d and %d children", sm->rank, sm->size,
-                 sm->parent, sm->child_count);
+    sm->limits[TSR_COLL_BROADCAST] = regime->broadcast_limit;
+    sm->limits[TSR_COLL_COLLECT] = sm->limits[TSR_COLL_FCOLLECT] = gathered;
+    sm->limits[TSR_COLL_ALLTOALL] = staged / (size - 1);
+    sm->limits[TSR_COLL_REDUCE] = tsr_min(staged, combined_limit / slots_in_a_row(sm));
+    sm->limits[TSR_COLL_SCAN] = tsr_min(gathered, combined_limit / size);
 }
 
+/* Not cleared, so that only the pages in use take memory. */
+static tsr_sm_slot_t *new_scratch(void)
+{
+    tsr_sm_slot_t *const slots = aligned_alloc(alignof(tsr_sm_slot_t), 3 * sizeof *slots);
+    if (!slots)
+        tsr_fatal("scoll/sm", "out of memory for a group's slots.");
+    slots[0].note = slots[1].note = 0;
+    return slots;
+}
+
+/* NULL if some member has too little work memory. It then gives up the board. */
 static tsr_sm_t *create(tsr_group_t *group, const greeting_t *greetings, bool oversubscribed)
 {
     const regime_t *regime = oversubscribed ? &oversubscribed_regime : &dedicated_regime;
     const size_t size = (size_t)group->size;
     tsr_sm_t *sm = tsr_calloc(1, sizeof *sm + size * sizeof sm->members[0]);
-    sm->rank = group->rank;
-    sm->size = group->size;
-    sm->spins = tsr_job()->oversubscribed ? 0 : spins;
-    sm->oversubscribed = tsr_job()->oversubscribed;
-    sm->meets = oversubscribed;
-    sm->flat = group->size <= regime->flat_limit;
-    sm->limits = regime->limits;
-    sm->limits.staged = tsr_min(sm->limits.staged, SM_SLOT_BYTES);
-    sm->combined_limit = combined_limit;
+    tsr_locality_t *const localities = tsr_calloc(size, sizeof *localities);
     for (int rank = 0; rank < group->size; rank++) {
         const int pe = tsr_group_pe(group, rank);
-        sm->members[rank] = (tsr_sm_member_t){tsr_symm_ptr(greetings[rank].board, pe), pe, NULL};
+        sm->members[rank] =
+            (tsr_sm_member_t){.board = tsr_symm_ptr(greetings[rank].board, pe), .pe = pe};
+        localities[rank] = oversubscribed ? nowhere : greetings[rank].locality;
     }
+    sm->rank = group->rank;
+    sm->size = group->size;
     sm->board = sm->members[sm->rank].board;
+    sm->oversubscribed = tsr_job()->oversubscribed;
+    sm->spins = sm->oversubscribed ? 0 : spins;
+    if (size == 2 && !sm->oversubscribed) {
+        sm->pair.own = &sm->members[0].board->pair[sm->rank];
+        sm->pair.other = &sm->members[0].board->pair[!sm->rank];
+        sm->pair.pe = sm->members[!sm->rank].pe;
+    }
+    sm->takes_turns = oversubscribed;
+    sm->flat = group->size <= regime->flat_limit;
+    sm->shape = tsr_sm_shape(localities, sm->size, regime->flat_limit, regime->radix);
+    if (!sm->flat || sm->shape.cells > 1)
+        sm->scratch = new_scratch();
+    list_neighbours(sm);
+    tsr_sm_divide(sm);
+    set_limits(sm, regime);
 
-    sm->children = tsr_calloc(size, sizeof *sm->children);
-    if (sm->flat)
-        make_flat(sm);
-    else
-        make_tree(sm, group, regime->radix, !oversubscribed);
-    return sm;
+    const bool placed = tsr_sm_place(sm, group, localities);
+    free(localities);
+    if (placed)
+        return sm;
+    tsr_sm_disable(group, sm);
+    return NULL;
 }
 
 bool tsr_sm_enable(tsr_group_t *group, void **state)
@@ -119,7 +179,8 @@ bool tsr_sm_enable(tsr_group_t *group, void **state)
                                             ? tsr_job()->oversubscribed
                                             : oversubscribed_choice == OVERSUBSCRIBED_YES};
     own.has_board = board && tsr_symm_find(board, sizeof *board, &own.board);
-    greeting_t *greetings = from_all(group, &own, sizeof own);
+    own.locality = locate(group, own.oversubscribed);
+    greeting_t *greetings = tsr_sm_from_all(group, &own, sizeof own);
 
     bool complete = true;
     bool oversubscribed = false;
@@ -127,12 +188,11 @@ bool tsr_sm_enable(tsr_group_t *group, void **state)
         complete = complete && greetings[rank].has_board;
         oversubscribed = oversubscribed || greetings[rank].oversubscribed;
     }
-    if (complete)
-        *state = create(group, greetings, oversubscribed);
-    else if (board)
+    *state = complete ? create(group, greetings, oversubscribed) : NULL;
+    if (!complete)
         tsr_work_free(board, sizeof *board);
     free(greetings);
-    return complete;
+    return *state != NULL;
 }
 
 void tsr_sm_disable(tsr_group_t *group, void *state)
@@ -140,9 +200,17 @@ void tsr_sm_disable(tsr_group_t *group, void *state)
     (void)group;
     tsr_sm_t *sm = state;
     tsr_sm_stages_free(sm);
+    tsr_work_free(sm->annex, sm->annex_bytes);
     tsr_work_free(sm->board, sizeof *sm->board);
-    free(sm->children);
-    free(sm->nodes);
+    tsr_sm_division_free(&sm->domains);
+    tsr_sm_division_free(&sm->runs);
+    free(sm->heads.ranks);
+    free(sm->mates.ranks);
+    free(sm->leaders.ranks);
+    free(sm->shape.nodes);
+    free(sm->shape.order);
+    free((void *)sm->copies);
+    free(sm->scratch);
     free(sm);
 }
 
@@ -165,33 +233,33 @@ const tsr_param_t tsr_sm_params[] = {
     {"exchange_piece", TSR_PARAM_SIZE, &tsr_sm_exchange_piece, "256k",
      "Bytes of records that a PE stages at a time in a record exchange", .job_wide = true},
     {"flat_limit", TSR_PARAM_INT, &dedicated_regime.flat_limit, "8",
-     "The largest group whose members all read each other's flags; larger ones form a tree",
-     .min = 1, .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"radix", TSR_PARAM_INT, &dedicated_regime.radix, "8",
-     "The radix of the tree inside each cache, NUMA node and package", .min = 2,
+     "The most PEs that all read each other's flags; a larger group forms trees", .min = 1,
      .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"staged_limit", TSR_PARAM_SIZE, &dedicated_regime.limits.staged, "512",
+    {"radix", TSR_PARAM_INT, &dedicated_regime.radix, "8",
+     "The most pieces into which each level of the trees cuts its PEs", .min = 2,
+     .max = SM_MEMBERS_MAX, .job_wide = true},
+    {"staged_limit", TSR_PARAM_SIZE, &dedicated_regime.staged_limit, "512",
      "The most bytes that a PE posts beside its flag (8k at most); more move buffer to buffer",
      .job_wide = true},
-    {"broadcast_limit", TSR_PARAM_SIZE, &dedicated_regime.limits.broadcast, "2k",
+    {"broadcast_limit", TSR_PARAM_SIZE, &dedicated_regime.broadcast_limit, "2k",
      "The longest broadcast that goes through the ring, which lets its root run ahead",
      .job_wide = true},
     {"combined_limit", TSR_PARAM_SIZE, &combined_limit, "16k",
-     "The most posted bytes, over all PEs, that each PE of a flat group reduces for itself",
+     "The most posted bytes, over all PEs, that are reduced or scanned one after another",
      .job_wide = true},
     {"oversubscribed=crowded", TSR_PARAM_CHOICE, &oversubscribed_choice, "auto",
      "Whether the oversubscribed_ parameters apply; auto: when PEs outnumber processors",
      .choices = "auto,no=0=false,yes=1=true", .job_wide = true},
     {"oversubscribed_flat_limit=crowded_flat_limit", TSR_PARAM_INT,
-     &oversubscribed_regime.flat_limit, "64", "flat_limit on an oversubscribed node", .min = 1,
+     &oversubscribed_regime.flat_limit, "32", "flat_limit on an oversubscribed node", .min = 1,
      .max = SM_MEMBERS_MAX, .job_wide = true},
-    {"oversubscribed_radix=crowded_radix", TSR_PARAM_INT, &oversubscribed_regime.radix, "64",
+    {"oversubscribed_radix=crowded_radix", TSR_PARAM_INT, &oversubscribed_regime.radix, "4",
      "radix on an oversubscribed node", .min = 2, .max = SM_MEMBERS_MAX, .job_wide = true},
     {"oversubscribed_staged_limit=crowded_staged_limit", TSR_PARAM_SIZE,
-     &oversubscribed_regime.limits.staged, "8k", "staged_limit on an oversubscribed node",
+     &oversubscribed_regime.staged_limit, "8k", "staged_limit on an oversubscribed node",
      .job_wide = true},
     {"oversubscribed_broadcast_limit=crowded_broadcast_limit", TSR_PARAM_SIZE,
-     &oversubscribed_regime.limits.broadcast, "32k", "broadcast_limit on an oversubscribed node",
+     &oversubscribed_regime.broadcast_limit, "32k", "broadcast_limit on an oversubscribed node",
      .job_wide = true},
     {"placement", TSR_PARAM_CHOICE, &placement, "binding",
      "Where trees take a PE to be: where it is bound, or on the processor with its PE number",

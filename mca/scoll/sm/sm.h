@@ -1,11 +1,10 @@
 /* scoll/sm: collectives among PEs that map each other's memory.
  *
- * Each member owns a board in work memory, which only it writes, but for one line. A small payload
- * is *staged*: it goes on the board, beside the flag that announces it. A large one is moved
- * *directly* between the program's buffers, with a sync before and after. Flags hold counters that
- * only rise, so nothing is ever reset; 64 bits do not wrap.
+ * A small payload is *staged*: it goes in a slot in work memory, beside the flag that announces it.
+ * A large one is moved *directly* between the program's buffers, with a sync before and after.
+ * Flags hold counters that only rise, so nothing is ever reset; 64 bits do not wrap.
  *
- * A small group is *flat*: every member reads every board. A larger one is a tree (shape.c). */
+ * shape.h has the trees that the members form, and placement.c says whose memory holds a slot. */
 #ifndef MCA_SCOLL_SM_SM_H
 #define MCA_SCOLL_SM_SM_H
 
@@ -42,55 +41,84 @@ typedef struct tsr_sm_ring_slot {
     alignas(16) char payload[SM_RING_BYTES];
 } tsr_sm_ring_slot_t;
 
-/* About 58 KiB, of which syncs and small payloads touch two pages, or three in a tree. */
+/* What every member has: about 58 KiB, of which syncs and small payloads touch two or three
+ * pages. */
 typedef struct tsr_sm_board {
     alignas(SM_APART)
         tsr_sm_flag_t taken; /* the last broadcast piece that the owner is done with */
     alignas(SM_APART)
         atomic_int processor; /* where the owner last ran, on an oversubscribed node: a hint */
+    atomic_int arrived;       /* of the owner and its children, likewise: see tree.c */
     /* Rank 0's serve the whole group. */
     alignas(SM_APART) tsr_sm_flag_t pair[2]; /* a pair's syncs, by rank */
     _Atomic uint64_t present;                /* who has come to a meeting */
     tsr_sm_slot_t up[2];                     /* used in turn: see barrier.h */
-    tsr_sm_slot_t down;                      /* a tree's result, for the owner's children */
-    tsr_sm_ring_slot_t ring[SM_RING_SLOTS];
+    tsr_sm_slot_t down;                      /* a leader's result, for its domain */
+    tsr_sm_ring_slot_t ring[SM_RING_SLOTS];  /* broadcasts, for the owner's cell */
 } tsr_sm_board_t;
 
 typedef struct tsr_sm_member {
     tsr_sm_board_t *board;
+    tsr_sm_slot_t *slots;      /* the two in which this process finds the member's payload */
+    tsr_sm_ring_slot_t *inbox; /* a leader's ring for broadcasts from other cells */
+    char *stages;              /* from the group's first record exchange on */
+    const char *block;         /* during a collect, the member's if it was staged */
+    size_t length;             /* likewise, its bytes */
     int pe;
-    char *stages; /* from the group's first record exchange on */
 } tsr_sm_member_t;
 
-/* The largest payloads that are staged when they could be moved directly. */
-typedef struct tsr_sm_limits {
-    size_t staged;    /* what one member posts */
-    size_t broadcast; /* what the root sends */
-} tsr_sm_limits_t;
+typedef struct tsr_sm_ranks {
+    int *ranks;
+    int count;
+} tsr_sm_ranks_t;
+
+/* The group divided for the direct algorithms, so that data passes between parts only once. */
+typedef struct tsr_sm_division {
+    tsr_sm_ranks_t *parts;
+    int count;
+    int part;  /* this member's */
+    int index; /* of this member in it */
+} tsr_sm_division_t;
 
 /* One member's state for one group. */
 typedef struct tsr_sm {
     uint64_t turn; /* barriers begun; equal on all members between calls */
-    uint64_t pair_syncs;
+    struct {
+        uint64_t syncs;
+        tsr_sm_flag_t *own; /* NULL unless the group is a pair with a processor each */
+        tsr_sm_flag_t *other;
+        int pe; /* the other's */
+    } pair;
     tsr_sm_board_t *board;
     int rank;
     int size;
     int spins; /* polls before the first tsr_wait_idle */
     bool flat;
     bool oversubscribed; /* this member's node */
-    bool meets;          /* prefers meetings; equal on all members */
+    bool takes_turns;    /* the oversubscribed_ parameters apply; equal on all members */
     uint64_t absent;     /* `present` between meetings */
-    tsr_sm_limits_t limits;
-    size_t combined_limit; /* the most that one member reads for a flat, staged reduction */
 
-    int parent;      /* a rank; -1 at the top of a tree, and when flat */
-    int child_count; /* when flat, everyone else counts as a child */
-    int *children;   /* ranks; in a tree, by position */
-    tsr_sm_node_t *nodes;
-    const char *result; /* of the last pass through the tree */
+    /* The most bytes, as the call counts them, that are staged when they could move directly. */
+    size_t limits[TSR_COLL_OPS];
+
+    tsr_sm_slot_t *draft;   /* the two slots that this member fills */
+    tsr_sm_slot_t **copies; /* the pairs that its readers watch, unless they watch the draft */
+    int copy_count;
+    tsr_sm_ranks_t heads;   /* all but this member */
+    tsr_sm_ranks_t mates;   /* the rest of its cell */
+    tsr_sm_ranks_t leaders; /* of the other cells */
+    tsr_sm_shape_t shape;
+    tsr_sm_division_t domains;
+    tsr_sm_division_t runs; /* of consecutive ranks in one domain */
+
+    tsr_sm_slot_t *scratch; /* private: a draft's two slots, and one in which heads are merged */
+    const char *result;     /* of the last pass through the trees */
+    char *annex;            /* work memory that this member holds for others */
+    size_t annex_bytes;
 
     uint64_t piece;                  /* broadcast pieces begun; equal on all members */
-    uint64_t all_taken;              /* every neighbour is known to be done with this piece */
+    uint64_t mates_took;             /* all of them are known to be done with this piece */
+    uint64_t leaders_took;           /* likewise */
     uint64_t written[SM_RING_SLOTS]; /* the piece in each slot of this member's ring */
 
     tsr_sm_member_t members[];
@@ -116,6 +144,12 @@ bool tsr_sm_can_meet(const tsr_sm_t *sm, const tsr_coll_t *call, tsr_sm_buffers_
 extern size_t tsr_sm_exchange_piece;
 void tsr_sm_stages_free(tsr_sm_t *sm);
 
+/* Collective, through the modules below this one. The result is for free(). */
+void *tsr_sm_from_all(tsr_group_t *group, const void *own, size_t bytes);
+
+/* Collective: finds room for every slot and inbox. False if some member has no work memory. */
+bool tsr_sm_place(tsr_sm_t *sm, tsr_group_t *group, const tsr_locality_t *localities);
+
 bool tsr_sm_enable(tsr_group_t *group, void **state);
 void tsr_sm_disable(tsr_group_t *group, void *state);
 extern const tsr_param_t tsr_sm_params[];
@@ -125,6 +159,12 @@ static inline int tsr_sm_after(const tsr_sm_t *sm, int step)
 {
     const int rank = sm->rank + step;
     return rank < sm->size ? rank : rank - sm->size;
+}
+
+static inline void tsr_sm_wake(const tsr_sm_t *sm, tsr_sm_ranks_t whom)
+{
+    for (int i = 0; i < whom.count; i++)
+        tsr_wake(sm->members[whom.ranks[i]].pe);
 }
 
 static inline char *tsr_sm_at(const tsr_sm_t *sm, tsr_symm_t place, int rank)
@@ -143,20 +183,6 @@ static inline bool tsr_sm_direct(const tsr_coll_t *call, const void *buffer, tsr
 {
     return call->count != 0 && !call->local_buffers && tsr_symm_find(buffer, 1, place) &&
            tsr_sm_mapped(*place);
-}
-
-typedef struct tsr_sm_slice {
-    size_t begin;
-    size_t end;
-} tsr_sm_slice_t;
-
-/* This member's share of `bytes`, in whole cache lines and therefore whole elements. */
-static inline tsr_sm_slice_t tsr_sm_slice(const tsr_sm_t *sm, size_t bytes)
-{
-    const size_t size = (size_t)sm->size;
-    const size_t share = tsr_round_up((bytes + size - 1) / size, TSR_CACHE_LINE);
-    const size_t begin = tsr_min(share * (size_t)sm->rank, bytes);
-    return (tsr_sm_slice_t){begin, tsr_min(begin + share, bytes)};
 }
 
 /* Copies, unless the bytes are in place already. */

@@ -21,6 +21,7 @@
 #include "oshmem/core/state/activity.h"
 #include "oshmem/core/state/events.h"
 #include "oshmem/core/state/parameters.h"
+#include "oshmem/core/sync/lock.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -214,6 +215,7 @@ void tsr_start(bool threaded)
     tsr_state.atomic_npes = tsr_atomic->processor ? tsr_state.npes : 0;
     tsr_teams_start();
     agree_with_world();
+    tsr_locks_start();
     tsr_environment_report();
 }
 

@@ -4,18 +4,25 @@
  *     tail   on the lock's home PE only: the last PE in the queue, plus 1
  *     node   on each PE: the next in the queue, plus 1, and the two flags below
  *
- * A few PEs that share memory and have a processor each hand over with half the cache misses by
- * tickets, so there `tail` holds the number of PEs in the queue and the ticket being served.
+ * A hand-over thus moves the same few lines however many PEs wait, and wherever they are. Passing
+ * the lock round a domain first would move fewer, but would overtake those who came earlier.
+ *
+ * A few PEs that share a domain and have a processor each hand over sooner by tickets, so there
+ * `tail` holds the number of PEs in the queue and the ticket being served. All of them read that
+ * line again at each hand-over, which is why it must not pass between domains.
  *
  * Both are 0 again when nobody wants the lock. All updates are sequentially consistent atomics, so
  * a holder's quiet and hand-over come before what the next holder does after its acquiring load. */
 #include "oshmem/core/sync/lock.h"
 
+#include "mca/scoll/base/base.h"
 #include "opal/progress/wait.h"
 #include "oshmem/core/diagnosis/peer_exit.h"
 #include "oshmem/core/group/team.h"
 #include "oshmem/core/rma/amo.h"
 #include "oshmem/core/state/activity.h"
+
+#include <tessera/topology.h>
 
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock is two words");
 
@@ -38,6 +45,25 @@ typedef struct lock {
     uint32_t self;
 } lock_t;
 
+static bool tickets_suit;
+
+static bool all_in_one_domain(void)
+{
+    const tsr_locality_t locality = tsr_locality_bound();
+    const uint64_t domain = (uint32_t)tsr_locality_domain(&locality);
+    uint64_t extremes[] = {domain, ~domain};
+    tsr_agree(tsr_world, extremes, 2, TSR_MAX);
+    return extremes[0] == ~extremes[1];
+}
+
+/* Of a pair only one waits, wherever they are. */
+void tsr_locks_start(void)
+{
+    const tsr_job_t *const job = &tsr_state.job;
+    tickets_suit = job->npes <= TICKET_PES_MAX && tsr_world->shared && !job->oversubscribed &&
+                   tsr_state.atomic_npes && (job->npes <= 2 || all_in_one_domain());
+}
+
 static lock_t find(const char *routine, long *address)
 {
     const tsr_job_t *const job = &tsr_state.job;
@@ -47,9 +73,8 @@ static lock_t find(const char *routine, long *address)
     const int home = (int)((uint32_t)(place / sizeof *address) % tsr_state.npes);
     const tsr_target_t tail = tsr_check_target(routine, SHMEM_CTX_DEFAULT, "lock", address,
                                                sizeof *address, home, TSR_WRITE);
-    const bool by_tickets = job->npes <= TICKET_PES_MAX && tsr_world->shared &&
-                            !job->oversubscribed && tsr_state.atomic_npes &&
-                            (job->statics_mapped || tsr_symm_segment(place) == TSR_SEGMENT_HEAP);
+    const bool by_tickets =
+        tickets_suit && (job->statics_mapped || tsr_symm_segment(place) == TSR_SEGMENT_HEAP);
     return (lock_t){.tail = place,
                     .node = place + sizeof(uint32_t),
                     .own_node = (uint32_t *)address + 1,
