@@ -39,4 +39,9 @@ TSR_EXPORT void tsr_wake(int pe);
 /* Starts a thread that takes none of the program's signals. Failure is fatal. */
 TSR_EXPORT pthread_t tsr_thread_start(const char *name, void *(*run)(void *), void *argument);
 
+/* Calls `run`, in which another library may start threads. Like those of tsr_thread_start, they
+ * take none of the program's signals, have room for its thread-local data, and do not keep the
+ * process alive when the program's own have ended. */
+TSR_EXPORT void tsr_threads_adopt(void (*run)(void *), void *argument);
+
 #endif

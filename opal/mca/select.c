@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <tessera/wait.h>
 
 enum {
     FRAMEWORK_LIMIT = 15,
@@ -247,6 +248,25 @@ void tsr_mca_load_all(tsr_framework_t *framework)
     load(framework, true);
 }
 
+typedef struct opening {
+    const tsr_component_t *component;
+    const char *reason;
+} opening_t;
+
+static void call_open(void *argument)
+{
+    opening_t *const opening = argument;
+    opening->reason = opening->component->open();
+}
+
+/* A component may load and start a library that has threads. */
+static const char *open_component(const tsr_component_t *component)
+{
+    opening_t opening = {component, NULL};
+    tsr_threads_adopt(call_open, &opening);
+    return opening.reason;
+}
+
 bool tsr_mca_open(tsr_framework_t *framework, tsr_mca_entry_t *entry)
 {
     const tsr_component_t *const component = &entry->component;
@@ -254,7 +274,7 @@ bool tsr_mca_open(tsr_framework_t *framework, tsr_mca_entry_t *entry)
         return true;
     const char *reason = component->query ? component->query() : NULL;
     if (!reason && component->open)
-        reason = component->open();
+        reason = open_component(component);
     if (reason && entry->named)
         tsr_fatal(framework->name,
                   "the component %s was asked for by name and cannot run: %s.\n"

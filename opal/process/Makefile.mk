@@ -5,6 +5,7 @@ libtessera_la_SOURCES += opal/process/crash.c opal/process/crash.h opal/process/
     opal/process/stacks.h opal/process/symbols.c opal/process/symbols.h opal/process/terminate.c \
     opal/process/terminate.h opal/process/thread.c opal/process/thread.h opal/process/variable.c \
     opal/process/variable.h
+libtessera_la_SOURCES += opal/process/last_thread.c opal/process/last_thread.h
 libtessera_la_SOURCES += opal/process/advice.c opal/process/area.c opal/process/area.h \
     opal/process/fork.c opal/process/fork.h opal/process/maps.c opal/process/maps.h \
     opal/process/memlock.c opal/process/memlock.h

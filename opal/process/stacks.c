@@ -1,12 +1,12 @@
 #include "opal/process/stacks.h"
 
+#include "opal/process/thread.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
@@ -78,27 +78,6 @@ bool tsr_frame_is_ours(const void *frame)
     return strstr(path, "/libtessera") || strstr(path, "/tessera/mca_");
 }
 
-static void read_task_file(pid_t thread, const char *name, char *text, size_t room)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/%s", (int)thread, name);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t length = fd < 0 ? 0 : read(fd, text, room - 1);
-    text[length < 0 ? 0 : length] = '\0';
-    if (fd >= 0)
-        close(fd);
-}
-
-/* Not by the probe signal, which a thread that waits for it has unblocked. */
-static bool takes_signals(pid_t thread)
-{
-    char status[4096];
-    read_task_file(thread, "status", status, sizeof status);
-    const char *const mask = strstr(status, "SigBlk:");
-    const unsigned long long sample = 1ULL << (SIGSEGV - 1) | 1ULL << (SIGWINCH - 1);
-    return mask && (strtoull(mask + strlen("SigBlk:"), NULL, 16) & sample) != sample;
-}
-
 size_t tsr_stacks_threads(pid_t *threads, size_t room)
 {
     DIR *const tasks = opendir("/proc/self/task");
@@ -107,7 +86,8 @@ size_t tsr_stacks_threads(pid_t *threads, size_t room)
     size_t count = 0;
     for (const struct dirent *task; (task = readdir(tasks));) {
         const pid_t thread = (pid_t)strtol(task->d_name, NULL, 10);
-        if (thread != getpid() && (thread <= 0 || !takes_signals(thread)))
+        const tsr_thread_status_t status = tsr_thread_status(thread);
+        if (status.has_ended || (thread != getpid() && !status.takes_signals))
             continue;
         if (count < room)
             threads[count] = thread;
@@ -120,7 +100,7 @@ size_t tsr_stacks_threads(pid_t *threads, size_t room)
 static void note_system_call(pid_t thread)
 {
     char text[256];
-    read_task_file(thread, "syscall", text, sizeof text);
+    tsr_thread_read(thread, "syscall", text, sizeof text);
     const char *const last = strrchr(text, ' ');
     probe.call = strtol(text, NULL, 10);
     probe.end = last && probe.call >= 0 ? (uintptr_t)strtoull(last, NULL, 16) : 0;

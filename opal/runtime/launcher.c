@@ -1,8 +1,10 @@
 #include "opal/runtime/launcher.h"
 
+#include "opal/runtime/variables.h"
+
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pmix.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +18,11 @@ typedef struct record {
     struct record *next;
     pmix_key_t key;
     size_t bytes;
+    unsigned round; /* what PMIx gets begins here */
     char data[];
 } record_t;
+
+_Static_assert(offsetof(record_t, data) == offsetof(record_t, round) + sizeof(unsigned), "no gap");
 
 static tsr_placement_t placement;
 static pmix_proc_t self;
@@ -29,7 +34,12 @@ static pthread_rwlock_t in_use = PTHREAD_RWLOCK_INITIALIZER; /* keeps PMIx up fo
 
 bool tsr_launcher_present(void)
 {
-    return getenv("PMIX_NAMESPACE") != NULL;
+    return tsr_launch_variable("PMIX_NAMESPACE") || getenv("PMIX_NAMESPACE");
+}
+
+static bool talks_to_oshrun(void)
+{
+    return connected && tsr_launch_variable("TESSERA_OSHRUN");
 }
 
 bool tsr_launcher_kills(void)
@@ -45,13 +55,14 @@ static void require(pmix_status_t status, const char *action)
                   action, PMIx_Error_string(status));
 }
 
-static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type)
+static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type,
+                         const pmix_info_t *directive)
 {
     pmix_proc_t owner = self;
     pmix_value_t *value = NULL;
     owner.rank = rank;
     pthread_rwlock_rdlock(&in_use);
-    const pmix_status_t status = PMIx_Get(&owner, key, NULL, 0, &value);
+    const pmix_status_t status = PMIx_Get(&owner, key, directive, directive != NULL, &value);
     pthread_rwlock_unlock(&in_use);
     if (status != PMIX_SUCCESS || value->type != type)
         tsr_fatal(NULL, "the launcher has no %s for %s %d: PMIx reports %s.", key,
@@ -72,8 +83,8 @@ static int compare_ranks(const void *a, const void *b)
 
 static void read_placement(void)
 {
-    pmix_value_t *const size = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32);
-    pmix_value_t *const peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
+    pmix_value_t *const size = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, NULL);
+    pmix_value_t *const peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, NULL);
     placement.rank = (int)self.rank;
     placement.size = (int)size->data.uint32;
     placement.local_ranks = tsr_calloc(strlen(peers->data.string) / 2 + 1, sizeof(int));
@@ -88,7 +99,7 @@ static void read_placement(void)
 
 static long number_in(const char *variable)
 {
-    const char *const text = getenv(variable);
+    const char *const text = tsr_launch_variable(variable);
     return text ? strtol(text, NULL, 10) : 0;
 }
 
@@ -127,16 +138,16 @@ static void require_descriptors(void)
         close(spare[i]);
 }
 
+static void start_client(void *status)
+{
+    *(pmix_status_t *)status = PMIx_Init(&self, NULL, 0);
+}
+
 static void connect_to_server(void)
 {
     require_descriptors();
-    /* PMIx starts a thread, which must not take the program's signals. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const pmix_status_t status = PMIx_Init(&self, NULL, 0);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pmix_status_t status;
+    tsr_threads_adopt(start_client, &status);
     if (status != PMIX_SUCCESS)
         tsr_fatal(NULL,
                   "cannot reach the launcher that PMIX_NAMESPACE speaks of: PMIx reports %s.\n"
@@ -147,17 +158,20 @@ static void connect_to_server(void)
     read_placement();
 }
 
-/* oshrun ends a job in which a PE vanishes while the others may wait for it. */
+/* oshrun ends a job in which a PE vanishes while the others may wait for it. In a hybrid program
+ * they may do so in MPI, even after shmem_finalize. */
 static void tell_oshrun(bool active)
 {
-    if (!connected || !getenv("TESSERA_OSHRUN"))
+    if (!talks_to_oshrun())
         return;
     const int process = connected;
-    pmix_info_t directives[3] = {0}; /* they own no memory */
+    const bool hybrid = !active && dlsym(RTLD_DEFAULT, "MPI_Init");
+    pmix_info_t directives[4] = {0}; /* they own no memory */
     PMIX_INFO_LOAD(&directives[0], "tessera.active", &active, PMIX_BOOL);
     PMIX_INFO_LOAD(&directives[1], "tessera.process", &process, PMIX_INT);
     PMIX_INFO_LOAD(&directives[2], "tessera.reporter", &reporter, PMIX_INT);
-    PMIx_Job_control(NULL, 0, directives, 3, NULL, NULL);
+    PMIX_INFO_LOAD(&directives[3], "tessera.hybrid", &hybrid, PMIX_BOOL);
+    PMIx_Job_control(NULL, 0, directives, 4, NULL, NULL);
 }
 
 void tsr_launcher_set_reporter(int thread)
@@ -168,7 +182,7 @@ void tsr_launcher_set_reporter(int thread)
 bool tsr_launcher_tell_status(const char *text)
 {
     pthread_rwlock_rdlock(&in_use);
-    const bool heard = connected && getenv("TESSERA_OSHRUN");
+    const bool heard = talks_to_oshrun();
     if (heard) {
         pmix_info_t directive = {0};
         PMIX_INFO_LOAD(&directive, "tessera.status", text, PMIX_STRING);
@@ -186,13 +200,17 @@ const tsr_placement_t *tsr_launcher_join(void)
     else if (!placement.size)
         stand_alone();
     round_number++;
+    tsr_launch_variables_claim(true);
     tell_oshrun(true);
     return &placement;
 }
 
+/* PMIx forgets no key, so rounds take turns with two sets: no PE is two rounds ahead of another.
+ * That needs a store in which a value can be replaced, and only oshrun's is known to be one. */
 static void name_key(pmix_key_t full, const char *key)
 {
-    snprintf(full, sizeof(pmix_key_t), "tessera.%u.%s", round_number, key);
+    snprintf(full, sizeof(pmix_key_t), "tessera.%u.%s",
+             talks_to_oshrun() ? round_number % 2 : round_number, key);
 }
 
 static void *duplicate(const void *data, size_t bytes, size_t *length)
@@ -207,13 +225,28 @@ void tsr_publish(const char *key, const void *data, size_t bytes)
     record_t *const record = tsr_malloc(sizeof *record + bytes);
     name_key(record->key, key);
     record->bytes = bytes;
+    record->round = round_number;
     memcpy(record->data, data, bytes);
     record->next = records;
     records = record;
     if (connected) {
-        pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {record->data, bytes}};
+        pmix_value_t value = {.type = PMIX_BYTE_OBJECT,
+                              .data.bo = {(char *)&record->round, sizeof record->round + bytes}};
         require(PMIx_Put(PMIX_GLOBAL, record->key, &value), "publish start-up data");
     }
+}
+
+/* NULL if the value is an earlier round's. */
+static void *fetch(int pe, const char *full, const pmix_info_t *directive, size_t *bytes)
+{
+    pmix_value_t *const value = get((pmix_rank_t)pe, full, PMIX_BYTE_OBJECT, directive);
+    const pmix_byte_object_t found = value->data.bo;
+    const size_t skip = sizeof round_number;
+    void *const data = found.size >= skip && memcmp(found.bytes, &round_number, skip) == 0
+                           ? duplicate(found.bytes + skip, found.size - skip, bytes)
+                           : NULL;
+    release(value);
+    return data;
 }
 
 void *tsr_lookup(int pe, const char *key, size_t *bytes)
@@ -226,9 +259,16 @@ void *tsr_lookup(int pe, const char *key, size_t *bytes)
                 return duplicate(record->data, record->bytes, bytes);
         tsr_fatal(NULL, "this PE has not published %s.", key);
     }
-    pmix_value_t *const value = get((pmix_rank_t)pe, full, PMIX_BYTE_OBJECT);
-    void *const data = duplicate(value->data.bo.bytes, value->data.bo.size, bytes);
-    release(value);
+    /* PMIx keeps what it has fetched. Version 4.2 ignores a request to refresh that, but goes to
+     * the server when it is given a scope. */
+    static const pmix_info_t afresh[] = {
+        {.key = PMIX_DATA_SCOPE, .value = {.type = PMIX_SCOPE, .data.scope = PMIX_LOCAL}},
+        {.key = PMIX_GET_REFRESH_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
+    void *data = fetch(pe, full, NULL, bytes);
+    for (size_t i = 0; !data && i < sizeof afresh / sizeof *afresh; i++)
+        data = fetch(pe, full, &afresh[i], bytes);
+    if (!data)
+        tsr_fatal(NULL, "PE %d has not published %s since its last shmem_init.", pe, key);
     return data;
 }
 
@@ -296,6 +336,7 @@ void tsr_launcher_leave(void)
         records = next;
     }
     tell_oshrun(false);
+    tsr_launch_variables_claim(false);
 }
 
 void tsr_launcher_disconnect(void)

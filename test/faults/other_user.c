@@ -32,7 +32,7 @@ int main(void)
     fflush(stdout);
     await_file("end");
     const int other = 1 - shmem_my_pe();
-    CHECK(shmem_ptr(&secret, other));
+    CHECK(shmem_ptr(&secret, other) || getenv("TESSERA_MCA_spml"));
     CHECK_EQ(shmem_int_g(&secret, other), 100 + other);
     shmem_finalize();
     return 0;

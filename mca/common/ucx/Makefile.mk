@@ -7,7 +7,7 @@ $(install_ucx): install-libLTLIBRARIES
 endif
 mca_common_ucx_libtessera_ucx_la_SOURCES = mca/common/ucx/context.c mca/common/ucx/interface.h \
     mca/common/ucx/log.c mca/common/ucx/operations.c mca/common/ucx/private.h \
-    mca/common/ucx/worker.c
+    mca/common/ucx/tcp.c mca/common/ucx/worker.c
 mca_common_ucx_libtessera_ucx_la_CPPFLAGS = $(SDK_CPPFLAGS) $(UCX_CFLAGS)
 mca_common_ucx_libtessera_ucx_la_LDFLAGS = $(component_link_flags)
 mca_common_ucx_libtessera_ucx_la_LIBADD = mca/common/net/libnet.la libtessera.la $(UCX_LIBS)

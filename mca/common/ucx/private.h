@@ -44,6 +44,9 @@ struct tsr_driver_region {
 /* context.c */
 void tsr_ucx_require(ucs_status_t status, const char *action);
 
+/* tcp.c. Tells the ports of our workers from those of another user of UCX. */
+extern _Thread_local bool tsr_ucx_making_worker;
+
 /* log.c */
 void tsr_ucx_log_start(void);
 void tsr_ucx_log_stop(void);

@@ -38,15 +38,19 @@ static bool uses_device_atomics(ucp_worker_h worker)
     return device;
 }
 
-tsr_driver_worker_t *tsr_driver_worker_create(tsr_net_worker_t *owner)
+static void create(void *handle)
 {
     const ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                         .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    tsr_ucx_making_worker = true;
+    tsr_ucx_require(ucp_worker_create(tsr_ucx.context, &params, handle), "make a worker");
+    tsr_ucx_making_worker = false;
+}
+
+tsr_driver_worker_t *tsr_driver_worker_create(tsr_net_worker_t *owner)
+{
     tsr_driver_worker_t *const worker = tsr_calloc(1, sizeof *worker);
-    const sigset_t mask = tsr_ucx_block_signals();
-    const ucs_status_t status = ucp_worker_create(tsr_ucx.context, &params, &worker->handle);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    tsr_ucx_require(status, "make a worker");
+    tsr_threads_adopt(create, &worker->handle);
 
     const ucp_am_handler_param_t handler = {
         .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |

@@ -75,7 +75,7 @@ static void *load_quietly(const char *path)
     return handle;
 }
 
-static const char *load_and_start(void)
+static const char *open_component(void)
 {
     static char reason[PATH_MAX + 256];
     if (!library) {
@@ -93,14 +93,6 @@ static const char *load_and_start(void)
         return reason;
     }
     return library->start(&settings, &table);
-}
-
-static const char *open_component(void)
-{
-    const sigset_t mask = tsr_ucx_block_signals();
-    const char *const obstacle = load_and_start();
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    return obstacle;
 }
 
 static void close_component(void)

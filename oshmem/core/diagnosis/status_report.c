@@ -6,6 +6,7 @@
 #include "opal/process/stacks.h"
 #include "opal/process/symbols.h"
 #include "opal/runtime/launcher.h"
+#include "opal/runtime/variables.h"
 #include "oshmem/core/diagnosis/describe.h"
 #include "oshmem/core/state/parameters.h"
 
@@ -136,7 +137,7 @@ static void report(bool to_oshrun)
  * limit, it gives the time of day, since start-up takes an unknown part of the limit. */
 static time_t delay(void)
 {
-    const char *const moment = getenv("TESSERA_STATUS_AT");
+    const char *const moment = tsr_launch_variable("TESSERA_STATUS_AT");
     if (tsr_settings.status_after || !moment)
         return tsr_settings.status_after;
     const time_t left = (time_t)strtoll(moment, NULL, 10) - time(NULL);
@@ -180,7 +181,7 @@ static void on_request(int number)
 void tsr_status_listen(void)
 {
     struct sigaction before;
-    if (!getenv("TESSERA_OSHRUN") && sigaction(SIGUSR1, NULL, &before) == 0 &&
+    if (!tsr_launch_variable("TESSERA_OSHRUN") && sigaction(SIGUSR1, NULL, &before) == 0 &&
         before.sa_handler == SIG_DFL)
         sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_request, .sa_flags = SA_RESTART},
                   NULL);

@@ -3,9 +3,11 @@
 #include "mca/spml/base/base.h"
 #include "opal/process/crash.h"
 #include "opal/process/fork.h"
+#include "opal/process/last_thread.h"
 #include "opal/process/memlock.h"
 #include "opal/process/terminate.h"
 #include "opal/runtime/launcher.h"
+#include "opal/runtime/variables.h"
 #include "oshmem/core/diagnosis/checker.h"
 #include "oshmem/core/diagnosis/status_report.h"
 #include "oshmem/core/group/active_set.h"
@@ -18,6 +20,8 @@
 #include "oshmem/core/state/events.h"
 #include "oshmem/core/state/parameters.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +109,15 @@ static void after_fork_in_child(void)
     tsr_state.atomic_npes = 0;
 }
 
+/* If a standard descriptor is closed, one of our files would take its place, and printf would write
+ * into symmetric memory. On these stand-ins, reading and writing fail as on a closed descriptor. */
+static void hold_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
 /* This runs before all other constructors, the C library's too, so no thread has started and no
  * fork handler is older than ours. It must not call dlopen, which would run them out of turn. */
 __attribute__((constructor)) static void on_load(int argc, char **argv, char **environment)
@@ -112,6 +125,9 @@ __attribute__((constructor)) static void on_load(int argc, char **argv, char **e
     (void)argc;
     if (!environ)
         environ = environment;
+    const int error = errno; /* a program may expect 0 when main starts */
+    hold_standard_descriptors();
+    tsr_exit_with_last_thread();
     tsr_fork_watch(&tsr_settings.fork_copy);
     tsr_settings_read();
     if (tsr_settings.check)
@@ -124,11 +140,14 @@ __attribute__((constructor)) static void on_load(int argc, char **argv, char **e
     /* A launcher reads through a pipe, for which stdio would hold lines back until too late. */
     if (tsr_launcher_present() && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
         setvbuf(stdout, NULL, _IOLBF, 0);
+    errno = error;
 }
 
 static void start(const char *routine, int requested)
 {
     tsr_activity_begin(TSR_ACTIVITY_STARTING, routine);
+    hold_standard_descriptors();
+    tsr_launch_variables_lend();
     tsr_settings_read();
     tsr_segments_share(false);
     tsr_memlock_defer();
@@ -142,6 +161,7 @@ static void start(const char *routine, int requested)
     }
     tsr_start(requested == SHMEM_THREAD_MULTIPLE);
     tsr_memlock_resume();
+    tsr_launch_variables_take_back();
     tsr_activity_end();
     thread_level = requested;
 }

@@ -257,6 +257,8 @@ void tsr_stop(void)
 {
     tsr_leave("shmem_finalize");
     tsr_job_exit_stop();
+    /* An error is now this PE's alone: the others may be saving their results. */
+    tsr_message_setup(tsr_state.job.pe, NULL, tsr_launcher_disconnect);
     tsr_announce(TSR_EVENT_STOP, "shmem_finalize", NULL);
     tsr_active_sets_stop();
     tsr_teams_stop();

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <tessera/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -88,24 +89,26 @@ static void on_terminate(int number, siginfo_t *info, void *context)
     }
 }
 
+static void start_saver(void *error)
+{
+    pthread_t thread;
+    if ((*(int *)error = pthread_create(&thread, NULL, save_when_terminated, NULL)) == 0)
+        pthread_detach(thread);
+}
+
 static void watch_for_termination(void)
 {
     sigaction(SIGTERM, NULL, &earlier);
     if (earlier.sa_handler == SIG_IGN)
         return;
-    sigset_t all, mask;
-    pthread_t thread;
     sem_init(&terminated, 0, 0);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    int error = pthread_create(&thread, NULL, save_when_terminated, NULL);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    int error;
+    tsr_threads_adopt(start_saver, &error);
     if (error) {
         tsr_complain("cannot start a thread: %s. SIGTERM will lose this PE's part.",
                      strerror(error));
         return;
     }
-    pthread_detach(thread);
     struct sigaction action = earlier;
     action.sa_sigaction = on_terminate;
     action.sa_flags |= SA_SIGINFO;

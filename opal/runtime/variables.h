@@ -1,0 +1,19 @@
+/* What the launcher has put in the environment. A program may clear that at any time, so this is
+ * the environment as it was when the library was loaded. */
+#ifndef OPAL_RUNTIME_VARIABLES_H
+#define OPAL_RUNTIME_VARIABLES_H
+
+#include <stdbool.h>
+
+/* Like getenv. The first call must come before the program runs. */
+const char *tsr_launch_variable(const char *name);
+
+/* Around start-up, in which PMIx and the networks read their own variables. If the program has
+ * removed the launcher's, all that it has removed are there meanwhile. */
+void tsr_launch_variables_lend(void);
+void tsr_launch_variables_take_back(void);
+
+/* While this PE's place in the job is taken, a program that it starts is a job of one. */
+void tsr_launch_variables_claim(bool taken);
+
+#endif
