@@ -1,11 +1,12 @@
-/* Usage: hybrid FIRST LAST, each "mpi" or "shmem": which starts first, and which finalizes last.
- * Each library is used alone while the other is not running, and on the other's data while both
- * are. */
+/* Usage: hybrid FIRST LAST [fail], each "mpi" or "shmem": which starts first, and which finalizes
+ * last. Each library is used alone while the other is not running, and on the other's data while
+ * both are. With "fail", PE 1 exits with 3 right after shmem_finalize. */
 #include "check.h"
 
 #include <mpi.h>
 #include <shmem.h>
 #include <string.h>
+#include <unistd.h>
 
 static int initialized = 17;
 static int from_left;
@@ -60,7 +61,7 @@ static void use_both(void)
 
 int main(int argc, char **argv)
 {
-    CHECK_EQ(argc, 3);
+    CHECK(argc >= 3);
     if (strcmp(argv[1], "mpi") == 0) {
         MPI_Init(NULL, NULL);
         use_mpi();
@@ -75,12 +76,18 @@ int main(int argc, char **argv)
     use_both();
     if (strcmp(argv[2], "mpi") == 0) {
         shmem_finalize();
+        if (argc > 3 && rank == 1)
+            return 3;
         use_mpi();
         MPI_Finalize();
     } else {
         MPI_Finalize();
         use_shmem();
         shmem_finalize();
+        if (argc > 3 && rank == 1)
+            return 3;
+        if (argc > 3)
+            sleep(2);
     }
     if (rank == 0)
         printf("hybrid on %d PEs\n", size);

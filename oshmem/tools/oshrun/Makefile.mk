@@ -15,6 +15,7 @@ oshrun_SOURCES += oshmem/tools/oshrun/job/descendants.c oshmem/tools/oshrun/job/
     oshmem/tools/oshrun/job/output.h oshmem/tools/oshrun/job/spawn.c \
     oshmem/tools/oshrun/job/spawn.h oshmem/tools/oshrun/job/status_report.c \
     oshmem/tools/oshrun/job/status_report.h
+oshrun_SOURCES += oshmem/tools/oshrun/job/outlet.c oshmem/tools/oshrun/job/outlet.h
 oshrun_SOURCES += oshmem/tools/oshrun/server/gate.c oshmem/tools/oshrun/server/gate.h \
     oshmem/tools/oshrun/server/server.c oshmem/tools/oshrun/server/server.h \
     oshmem/tools/oshrun/server/service.c oshmem/tools/oshrun/server/service.h

@@ -184,11 +184,14 @@ static void set_output(const struct use *use)
             output->timestamp = true;
         else if (strncasecmp(item, "merge", strlen("merge")) == 0)
             output->merge = true;
+        else if (strcasecmp(item, "unordered") == 0)
+            output->unordered = true;
         else if (value && (strncasecmp(item, "dir", 3) == 0 || strncasecmp(item, "file", 4) == 0))
             set_output_folder(
                 &(struct use){.options = use->options, .name = use->name, .value = {value + 1}});
         else
-            die(STATUS_USAGE, "%s does not know '%s'. Use tag, timestamp, merge or dir=DIR.",
+            die(STATUS_USAGE,
+                "%s does not know '%s'. Use tag, timestamp, merge, unordered or dir=DIR.",
                 use->name, item);
     }
     words_free(&items);
@@ -283,7 +286,7 @@ static const struct option table[] = {
     {"--use-hwthread-cpus", "", set_hwthreads, "count hardware threads as cores"},
     {"--report-bindings", "", set_report_bindings, "print where each PE runs"},
     {"--display", "WHAT", set_display, "for bind or map, the same"},
-    {"--output", "HOW[,HOW]", set_output, "tag or timestamp each line, merge stderr, dir=DIR"},
+    {"--output", "HOW[,HOW]", set_output, "tag, timestamp, merge (stderr), unordered, dir=DIR"},
     {"--output-filename", "DIR", set_output_folder, "copy each PE's output to files in DIR"},
     {"--stdin", "PE", set_reader, "give the input to this PE (default: 0), or to none"},
     {"--timeout", "SECONDS", set_timeout, "then say what each PE does, and end with status 110"},

@@ -52,6 +52,7 @@ struct pe {
     pid_t reporter;
     int inits; /* how often it has become active */
     bool active;
+    bool in_mpi; /* it may be, after shmem_finalize */
     bool aborted;
     bool in_global_exit;
     bool exited;
@@ -63,10 +64,12 @@ static struct {
     int started;
     int running;
     int most_inits;
-    int early_leaver; /* of the PEs that exited well, one with the fewest inits; or -1 */
+    int early_leaver; /* of the PEs that exited and left the job running, one with the fewest inits;
+                         or -1 */
     enum cause cause;
     int culprit;
     int status;
+    int late_status; /* of the first PE that failed after shmem_finalize, or 0 */
     bool terminated; /* SIGTERM is out, so deaths are our own doing */
     struct event_base *loop;
     struct event *escalation;
@@ -77,6 +80,47 @@ static struct {
 static void set_timer(struct event *timer, long ms)
 {
     evtimer_add(timer, (&(struct timeval){ms / 1000, ms % 1000 * 1000}));
+}
+
+static void explain(enum cause cause, int pe, int status)
+{
+    const char *name = spawn_name(pe);
+    int number = status - STATUS_SIGNAL;
+    switch (cause) {
+    case CAUSE_ABORT:
+        output_say("PE %d (%s) aborted the job with status %d.", pe, name, status);
+        break;
+    case CAUSE_EXIT:
+        if (!spawn_explain_failure(pe))
+            output_say("PE %d (%s) exited with status %d.", pe, name, status);
+        break;
+    case CAUSE_SIGNAL:
+        if (number != SIGPIPE || !output_is_closed()) /* a shell is silent about `| head` too */
+            output_say("PE %d (%s) was killed by signal %d (%s).", pe, name, number,
+                       strsignal(number));
+        break;
+    case CAUSE_NO_FINALIZE:
+        output_say("PE %d (%s) exited with status 0 before shmem_finalize. To end a job early, "
+                   "call shmem_global_exit.",
+                   pe, name);
+        break;
+    case CAUSE_NO_INIT:
+        output_say("PE %d (%s) exited without calling shmem_init%s, where other PEs wait for it.",
+                   pe, name, job.pes[pe].inits > 0 ? " again" : "");
+        break;
+    case CAUSE_INTERRUPT:
+        output_say("ended the job on signal %d (%s).", number, strsignal(number));
+        break;
+    case CAUSE_TIMEOUT:
+        output_say("the job timed out: it ran longer than --timeout %g (seconds).",
+                   job.options->timeout);
+        break;
+    case CAUSE_SERVER:
+        output_say("the PMIx server has died, and the PEs cannot go on without it.");
+        break;
+    default:
+        break;
+    }
 }
 
 static void blame(enum cause cause, int pe, int status)
@@ -193,6 +237,9 @@ static void take_notice(const struct notice *notice)
         continue_report();
     } else if (notice->kind == NOTICE_INACTIVE) {
         pe->active = false;
+        pe->in_mpi = notice->hybrid;
+    } else if (notice->kind == NOTICE_DETACHED) {
+        pe->in_mpi = false;
     } else if (notice->kind == NOTICE_ACTIVE) {
         if (!pe->active && ++pe->inits > job.most_inits)
             job.most_inits = pe->inits;
@@ -225,10 +272,12 @@ static void take_exit(int number, int status)
     job.running--;
     status_report_enter(number, "exited");
     continue_report();
-    if (status != 0) {
-        bool killed = WIFSIGNALED(status);
-        enum cause cause = killed ? CAUSE_SIGNAL : CAUSE_EXIT;
-        int code = killed ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+    bool killed = WIFSIGNALED(status);
+    enum cause cause = killed ? CAUSE_SIGNAL : CAUSE_EXIT;
+    int code = killed ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+    /* Nobody waits for a PE that has finalized, and the others may be saving their results. */
+    bool finalized = pe->inits > 0 && !pe->active && !pe->in_mpi;
+    if (status != 0 && !finalized) {
         /* Its peers and the server can notice a death, and fail of it, before we hear of it. */
         if ((job.cause == CAUSE_LIBRARY_ERROR || job.cause == CAUSE_SERVER) && !pe->aborted &&
             !job.terminated)
@@ -237,6 +286,10 @@ static void take_exit(int number, int status)
     } else if (pe->active) {
         end_job(CAUSE_NO_FINALIZE, number, 1, GRACE_AFTER_EXIT);
     } else {
+        if (status != 0 && job.cause == CAUSE_NONE && job.late_status == 0) {
+            job.late_status = code;
+            explain(cause, number, code);
+        }
         if (job.early_leaver < 0 || pe->inits < job.pes[job.early_leaver].inits)
             job.early_leaver = number;
         check_early_leaver();
@@ -324,48 +377,6 @@ static void kill_the_rest(void)
     server_remove_files();
 }
 
-static void explain(void)
-{
-    int pe = job.culprit;
-    const char *name = spawn_name(pe);
-    int number = job.status - STATUS_SIGNAL;
-    switch (job.cause) {
-    case CAUSE_ABORT:
-        output_say("PE %d (%s) aborted the job with status %d.", pe, name, job.status);
-        break;
-    case CAUSE_EXIT:
-        if (!spawn_explain_failure(pe))
-            output_say("PE %d (%s) exited with status %d.", pe, name, job.status);
-        break;
-    case CAUSE_SIGNAL:
-        if (number != SIGPIPE || !output_is_closed()) /* a shell is silent about `| head` too */
-            output_say("PE %d (%s) was killed by signal %d (%s).", pe, name, number,
-                       strsignal(number));
-        break;
-    case CAUSE_NO_FINALIZE:
-        output_say("PE %d (%s) exited with status 0 before shmem_finalize. To end a job early, "
-                   "call shmem_global_exit.",
-                   pe, name);
-        break;
-    case CAUSE_NO_INIT:
-        output_say("PE %d (%s) exited without calling shmem_init%s, where other PEs wait for it.",
-                   pe, name, job.pes[pe].inits > 0 ? " again" : "");
-        break;
-    case CAUSE_INTERRUPT:
-        output_say("ended the job on signal %d (%s).", number, strsignal(number));
-        break;
-    case CAUSE_TIMEOUT:
-        output_say("the job timed out: it ran longer than --timeout %g (seconds).",
-                   job.options->timeout);
-        break;
-    case CAUSE_SERVER:
-        output_say("the PMIx server has died, and the PEs cannot go on without it.");
-        break;
-    default:
-        break;
-    }
-}
-
 int job_run(const struct options *options)
 {
     int pes = options_total_pes(options);
@@ -386,12 +397,13 @@ int job_run(const struct options *options)
     if (options->timeout > 0)
         set_timer(job.deadline, (long)(options->timeout * 1000));
 
-    output_prepare(pes, &options->output);
+    output_prepare(pes, options->reader, &options->output);
     start_pes(pes);
     event_base_dispatch(job.loop);
 
     kill_the_rest();
     guard_release();
-    explain();
-    return !output_finish() && job.status == 0 ? 1 : job.status;
+    explain(job.cause, job.culprit, job.status);
+    int status = job.late_status ? job.late_status : job.status;
+    return !output_finish() && status == 0 ? 1 : status;
 }

@@ -1,8 +1,13 @@
-/* Each of oshrun's output files has a thread that reads the PEs' pipes and writes with blocking
- * calls. A slow reader so slows the PEs, costs no memory, and never delays the control of the job.
- * When stdout and stderr are one file they share a thread, or their lines could mix. */
+/* Each of oshrun's output files has a thread that reads the PEs' pipes. A slow reader slows the
+ * PEs, costs little memory, and never delays the control of the job. When stdout and stderr are one
+ * file they share a thread, or their lines could mix.
+ *
+ * Lines go out in the order in which they were written. A pipe does not say when its bytes came,
+ * but epoll lists pipes in the order in which they became readable. So each pipe is made to hold a
+ * single write, and the PE's next one waits until that has been read. */
 #include "oshmem/tools/oshrun/job/output.h"
 
+#include "oshmem/tools/oshrun/job/outlet.h"
 #include "oshmem/tools/oshrun/util/util.h"
 #include "oshmem/tools/profile/folder.h"
 
@@ -16,20 +21,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-    CHUNK = 1 << 16,
-    ROOMY_PIPE = 1 << 20,
+    CHUNK = 1 << 16,     /* no less than a page, or the rest of a write would be lost */
+    ROOM = 1 << 20,      /* for each PE of a job that is ending, and for lines behind a prompt */
     MAX_HELD = 64 << 20, /* for all unfinished lines together; past it, a line goes out in parts */
-    PROMPT_MS = 100,     /* how long a terminal waits for the end of a line */
+    PROMPT_MS = 100,     /* how long a prompt waits for the end of its line */
+    ANSWER_MS = 1000,    /* and how long other lines then wait for it */
     OSHRUN = -1,         /* in place of a PE's number */
 };
 
 struct stream {
-    atomic_int fd; /* -1 once closed; output_make_room reads it from the main thread */
+    int fd; /* -1 once closed */
     int pe;
     int target;            /* STDOUT_FILENO or STDERR_FILENO */
     struct evbuffer *held; /* an unfinished line */
@@ -38,15 +45,18 @@ struct stream {
 };
 
 struct sink {
-    int fd;
-    atomic_int error; /* of the write that failed */
-    int own;          /* takes oshrun's messages; closing it ends the thread */
+    struct outlet *outlet;
+    int own; /* takes oshrun's messages; closing it ends the thread */
     bool terminal;
-    struct stream *streams; /* oshrun's own is the last, so that it speaks after the PEs */
+    int pipes;              /* an epoll set */
+    struct stream *streams; /* oshrun's own is the last */
     size_t count;
     size_t held;
     const struct stream *mid_line; /* whose line the file ends in, if any */
     struct evbuffer *ready;
+    struct evbuffer *behind; /* whole lines that wait for the end of that one */
+    long behind_since;
+    long next_look; /* at what is held or behind */
     pthread_t thread;
 };
 
@@ -54,7 +64,9 @@ static struct sink sinks[2];
 static size_t sink_count;
 static struct output_policy policy;
 static bool tag_lines;
+static bool in_order;
 static int pe_count;
+static int input_pe;
 static atomic_int file_error;
 
 static long now_ms(void)
@@ -64,31 +76,27 @@ static long now_ms(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void write_ready(struct sink *sink)
-{
-    while (evbuffer_get_length(sink->ready) > 0 && !sink->error) {
-        if (evbuffer_write(sink->ready, sink->fd) >= 0 || errno == EINTR)
-            continue;
-        if (errno == EAGAIN) /* whoever shares the file has made it non-blocking */
-            poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, -1);
-        else
-            sink->error = errno;
-    }
-}
-
 static const char *name_of(int target)
 {
     return target == STDOUT_FILENO ? "stdout" : "stderr";
 }
 
-static void add_tag(struct sink *sink, const struct stream *stream)
+static void add_tag(struct evbuffer *to, const struct stream *stream)
 {
     char date[32];
     if (policy.timestamp && ctime_r(&(time_t){time(NULL)}, date))
-        evbuffer_add(sink->ready, date, strcspn(date, "\n"));
+        evbuffer_add(to, date, strcspn(date, "\n"));
     if (policy.tag)
-        evbuffer_add_printf(sink->ready, "[1,%d]", stream->pe);
-    evbuffer_add_printf(sink->ready, "<%s>:", name_of(stream->target));
+        evbuffer_add_printf(to, "[1,%d]", stream->pe);
+    evbuffer_add_printf(to, "<%s>:", name_of(stream->target));
+}
+
+static void end_line(struct sink *sink)
+{
+    if (sink->mid_line)
+        evbuffer_add(sink->ready, "\n", 1);
+    sink->mid_line = NULL;
+    evbuffer_add_buffer(sink->ready, sink->behind);
 }
 
 /* Queues what the stream holds and then `text`. With tags, `text` is at most one line. */
@@ -98,23 +106,38 @@ static void release(struct sink *sink, struct stream *stream, const char *text, 
     if (held + length == 0)
         return;
     const struct stream *open = sink->mid_line;
+    bool whole = length > 0 && text[length - 1] == '\n';
     bool continues = open == stream || (open && !tag_lines && open->pe == stream->pe);
-    if (open && !continues)
-        evbuffer_add(sink->ready, "\n", 1);
+    /* What was taken for a prompt may be a line that is slow to come. */
+    bool waits = open && !continues && whole && !sink->terminal && open->fd >= 0 &&
+                 evbuffer_get_length(sink->behind) < ROOM;
+    if (waits && evbuffer_get_length(sink->behind) == 0)
+        sink->behind_since = now_ms();
+    if (!waits && !continues)
+        end_line(sink);
+
+    struct evbuffer *to = waits ? sink->behind : sink->ready;
     if (tag_lines && !continues && stream->pe != OSHRUN)
-        add_tag(sink, stream);
-    evbuffer_add_buffer(sink->ready, stream->held);
-    evbuffer_add(sink->ready, text, length);
+        add_tag(to, stream);
+    evbuffer_add_buffer(to, stream->held);
+    evbuffer_add(to, text, length);
     sink->held -= held;
-    sink->mid_line = length > 0 && text[length - 1] == '\n' ? NULL : stream;
+    if (!waits)
+        sink->mid_line = whole ? NULL : stream;
+    if (!sink->mid_line)
+        end_line(sink);
 }
 
 static void close_stream(struct sink *sink, struct stream *stream)
 {
     release(sink, stream, "", 0);
-    int fd = atomic_exchange(&stream->fd, -1);
-    if (fd >= 0)
-        close(fd);
+    if (sink->mid_line == stream && evbuffer_get_length(sink->behind) > 0)
+        end_line(sink);
+    if (stream->fd >= 0) { /* a PE that has yet to exec holds the pipe too */
+        epoll_ctl(sink->pipes, EPOLL_CTL_DEL, stream->fd, NULL);
+        close(stream->fd);
+    }
+    stream->fd = -1;
 }
 
 static void release_longest(struct sink *sink)
@@ -168,38 +191,67 @@ static void read_stream(struct sink *sink, struct stream *stream)
     }
 }
 
-/* Waits for output and passes it on. Returns whether there was any. */
-static bool carry(struct sink *sink, struct pollfd *polls, int wait_ms)
+/* This also lists the pipe again, at the end, if something is left in it. */
+static void watch(const struct sink *sink, struct stream *stream, int operation)
 {
-    for (size_t i = 0; i < sink->count; i++)
-        polls[i] = (struct pollfd){.fd = sink->streams[i].fd, .events = POLLIN};
-    int ready = poll(polls, sink->count, wait_ms);
+    struct epoll_event event = {EPOLLIN | EPOLLET, {.ptr = stream}};
+    if (epoll_ctl(sink->pipes, operation, stream->fd, &event) != 0)
+        die(1, "cannot watch the PEs' output: %s.", strerror(errno));
+}
+
+/* A person must see a prompt or a progress bar before its line ends. So must a program that drives
+ * the job, which may be the case while standard input is open and empty. */
+static void release_overdue(struct sink *sink)
+{
+    long now = now_ms();
+    if (now < sink->next_look)
+        return;
+    sink->next_look = now + PROMPT_MS / 2;
+    bool driven = poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) == 0;
     for (size_t i = 0; i < sink->count; i++) {
         struct stream *stream = &sink->streams[i];
-        if (polls[i].revents)
-            read_stream(sink, stream);
-        /* A person must see a prompt or a progress bar before its line ends. */
-        if (sink->terminal && sink->held > 0 && now_ms() - stream->held_since >= PROMPT_MS)
+        if ((sink->terminal || (driven && stream->pe == input_pe)) &&
+            now - stream->held_since >= PROMPT_MS)
             release(sink, stream, "", 0);
-        write_ready(sink);
     }
+    if (evbuffer_get_length(sink->behind) > 0 && now - sink->behind_since >= ANSWER_MS)
+        end_line(sink);
+}
+
+/* Passes on what there is, or else waits for some if it may. Returns whether there was any. */
+static bool carry(struct sink *sink, bool may_wait)
+{
+    struct epoll_event events[16];
+    bool timed = sink->held > 0 || evbuffer_get_length(sink->behind) > 0;
+    int patience = timed ? PROMPT_MS / 2 : -1;
+    int ready = epoll_wait(sink->pipes, events, COUNT_OF(events), may_wait ? patience : 0);
+    for (int i = 0; i < ready; i++) {
+        struct stream *stream = events[i].data.ptr;
+        do
+            read_stream(sink, stream);
+        while (stream->fd >= 0 && (events[i].events & EPOLLHUP));
+        if (stream->fd >= 0)
+            watch(sink, stream, EPOLL_CTL_MOD);
+    }
+    if (timed)
+        release_overdue(sink);
+    outlet_send(sink->outlet, sink->ready);
     return ready != 0;
 }
 
 static void *run_sink(void *argument)
 {
     struct sink *sink = argument;
-    struct pollfd *polls = must(calloc(sink->count, sizeof *polls));
-    while (!sink->error && sink->streams[sink->count - 1].fd >= 0)
-        carry(sink, polls, sink->terminal && sink->held > 0 ? PROMPT_MS / 2 : -1);
+    while (!outlet_error(sink->outlet) && sink->streams[sink->count - 1].fd >= 0)
+        carry(sink, true);
     /* The job is over. Do not wait for the pipes to close: a stranger may have been handed one. */
-    while (!sink->error && carry(sink, polls, 0))
+    while (!outlet_error(sink->outlet) && carry(sink, false))
         continue;
     /* After an error this gives the PEs SIGPIPE, as if they wrote to the file themselves. */
     for (size_t i = 0; i < sink->count; i++)
         close_stream(sink, &sink->streams[i]);
-    write_ready(sink);
-    free(polls);
+    outlet_send(sink->outlet, sink->ready);
+    outlet_finish(sink->outlet);
     return NULL;
 }
 
@@ -225,11 +277,15 @@ static int add_stream(struct sink *sink, int pe, int target)
     if (pipe2(ends, O_CLOEXEC) != 0)
         die(1, "cannot make a pipe for the PEs' output: %s.", strerror(errno));
     struct stream *stream = &sink->streams[sink->count++];
-    atomic_init(&stream->fd, ends[0]);
+    stream->fd = ends[0];
     stream->pe = pe;
     stream->target = target;
     stream->held = must(evbuffer_new());
     stream->file = policy.folder && pe != OSHRUN ? open_file(pe, target) : -1;
+    /* One page, to which no second write is added. Without that, only the order is lost. */
+    if (in_order && pe != OSHRUN && fcntl(ends[1], F_SETFL, O_DIRECT) == 0)
+        fcntl(ends[1], F_SETPIPE_SZ, 1);
+    watch(sink, stream, EPOLL_CTL_ADD);
     return ends[1];
 }
 
@@ -238,7 +294,7 @@ static struct sink *error_sink(void)
     return &sinks[sink_count - 1];
 }
 
-void output_prepare(int pes, const struct output_policy *chosen)
+void output_prepare(int pes, int reader, const struct output_policy *chosen)
 {
     struct stat out;
     struct stat err;
@@ -248,9 +304,16 @@ void output_prepare(int pes, const struct output_policy *chosen)
     policy = *chosen;
     tag_lines = policy.tag || policy.timestamp;
     pe_count = pes;
+    input_pe = reader;
+    /* A single pipe keeps its order by itself. */
+    policy.merge |= pes == 1 && one_file && !tag_lines && !policy.folder;
+    in_order = !policy.unordered && !policy.only_files && (pes > 1 || (one_file && !policy.merge));
     for (size_t i = 0; i < sink_count; i++) {
-        sinks[i].fd = i == 0 ? STDOUT_FILENO : STDERR_FILENO;
-        sinks[i].terminal = isatty(sinks[i].fd);
+        sinks[i].outlet = outlet_open(STDOUT_FILENO + (int)i);
+        sinks[i].terminal = isatty(STDOUT_FILENO + (int)i);
+        if ((sinks[i].pipes = epoll_create1(EPOLL_CLOEXEC)) < 0)
+            die(1, "cannot watch the PEs' output: %s.", strerror(errno));
+        sinks[i].behind = must(evbuffer_new());
         sinks[i].streams = must(calloc(2 * (size_t)pes + 1, sizeof(struct stream)));
         sinks[i].ready = must(evbuffer_new());
     }
@@ -266,7 +329,7 @@ void output_connect(int pe, int ends[2])
 void output_start(void)
 {
     for (size_t i = 0; i < sink_count; i++) {
-        sinks[i].own = add_stream(&sinks[i], OSHRUN, sinks[i].fd);
+        sinks[i].own = add_stream(&sinks[i], OSHRUN, STDOUT_FILENO + (int)i);
         int error = pthread_create(&sinks[i].thread, NULL, run_sink, &sinks[i]);
         if (error)
             die(1, "cannot start a thread for the PEs' output: %s. See ulimit -u.",
@@ -287,14 +350,12 @@ void output_say(const char *format, ...)
 void output_make_room(void)
 {
     for (size_t i = 0; i < sink_count; i++)
-        for (size_t j = 0; j < sinks[i].count; j++)
-            if (sinks[i].streams[j].target == STDOUT_FILENO)
-                fcntl(sinks[i].streams[j].fd, F_SETPIPE_SZ, ROOMY_PIPE);
+        outlet_widen(sinks[i].outlet, (size_t)pe_count * ROOM);
 }
 
 bool output_is_closed(void)
 {
-    return sinks[0].error || error_sink()->error;
+    return outlet_error(sinks[0].outlet) || outlet_error(error_sink()->outlet);
 }
 
 bool output_finish(void)
@@ -303,9 +364,9 @@ bool output_finish(void)
     for (size_t i = 0; i < sink_count; i++) {
         close(sinks[i].own);
         pthread_join(sinks[i].thread, NULL);
-        if (sinks[i].error && sinks[i].error != EPIPE) {
-            (void)fprintf(stderr, "oshrun: cannot write the job's output: %s.\n",
-                          strerror(sinks[i].error));
+        int error = outlet_error(sinks[i].outlet);
+        if (error && error != EPIPE) {
+            (void)fprintf(stderr, "oshrun: cannot write the job's output: %s.\n", strerror(error));
             whole = false;
         }
     }

@@ -1,4 +1,4 @@
-/* Carries the PEs' output to oshrun's own, in whole lines. */
+/* Carries the PEs' output to oshrun's own, in whole lines and in the order of writing. */
 #ifndef OSHRUN_OUTPUT_H
 #define OSHRUN_OUTPUT_H
 
@@ -7,11 +7,13 @@
 struct output_policy {
     bool tag, timestamp; /* before each line */
     bool merge;          /* stderr goes where stdout does */
+    bool unordered;      /* a PE never waits for its turn */
     const char *folder;  /* has a file for each of the PEs' streams, unless NULL */
     bool only_files;
 };
 
-void output_prepare(int pes, const struct output_policy *chosen);
+/* `reader` is the PE that has standard input. */
+void output_prepare(int pes, int reader, const struct output_policy *chosen);
 
 /* Makes a PE's pipes. The caller closes the two ends that it gets, for stdout and stderr. */
 void output_connect(int pe, int ends[2]);

@@ -9,6 +9,7 @@
 enum notice_kind {
     NOTICE_ACTIVE,      /* it entered shmem_init */
     NOTICE_INACTIVE,    /* it finished shmem_finalize */
+    NOTICE_DETACHED,    /* every library in it has finished with PMIx */
     NOTICE_GLOBAL_EXIT, /* it called shmem_global_exit */
     NOTICE_ERROR,       /* the library has printed an error */
     NOTICE_ABORT,       /* something else, such as MPI_Abort, ends the job */
@@ -21,6 +22,7 @@ struct notice {
     int status;
     pid_t process; /* with NOTICE_ACTIVE: whom to ask for its status, or 0 */
     pid_t reporter;
+    bool hybrid;       /* with NOTICE_INACTIVE: it has an MPI library too */
     size_t text_bytes; /* only so many are sent; all fit one atomic write to a pipe */
     char text[2048];
 };

@@ -51,6 +51,13 @@ static pmix_status_t on_abort(const pmix_proc_t *from, void *object, int status,
     return post(text && strcmp(text, "error") == 0 ? NOTICE_ERROR : NOTICE_ABORT, from, status);
 }
 
+static pmix_status_t on_finalized(const pmix_proc_t *from, void *object, pmix_op_cbfunc_t done,
+                                  void *done_data)
+{
+    (void)object, (void)done, (void)done_data;
+    return post(NOTICE_DETACHED, from, 0);
+}
+
 static pmix_status_t on_job_control(const pmix_proc_t *from, const pmix_proc_t *targets,
                                     size_t target_count, const pmix_info_t *directives,
                                     size_t directive_count, pmix_info_cbfunc_t done,
@@ -69,6 +76,8 @@ static pmix_status_t on_job_control(const pmix_proc_t *from, const pmix_proc_t *
             notice.process = value->data.integer;
         } else if (PMIX_CHECK_KEY(directive, "tessera.reporter")) {
             notice.reporter = value->data.integer;
+        } else if (PMIX_CHECK_KEY(directive, "tessera.hybrid")) {
+            notice.hybrid = PMIX_INFO_TRUE(directive);
         } else if (PMIX_CHECK_KEY(directive, "tessera.status") && value->type == PMIX_STRING &&
                    value->data.string) {
             notice.kind = NOTICE_STATUS;
@@ -92,8 +101,10 @@ static pmix_status_t on_fence(const pmix_proc_t *members, size_t member_count,
 
 static void start_library(const char *host)
 {
-    static pmix_server_module_t upcalls = {
-        .abort = on_abort, .fence_nb = on_fence, .job_control = on_job_control};
+    static pmix_server_module_t upcalls = {.client_finalized = on_finalized,
+                                           .abort = on_abort,
+                                           .fence_nb = on_fence,
+                                           .job_control = on_job_control};
 
     /* Given no topology, PMIx would discover its own, with every PCI device. It keeps ours. */
     static char source[] = "hwloc";
