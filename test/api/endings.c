@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <shmemx.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@ static const char *others;
 static int status;
 static long word, sum, lock;
 static char *block;
+static uint64_t flag;
 static FILE *chatter;
 static sem_t handling;
 
@@ -37,6 +39,21 @@ static const char *own_name(const char *stem)
     return name;
 }
 
+static void on_request(void *payload, size_t bytes, int sender, shmemx_am_token_t token)
+{
+    (void)payload, (void)bytes, (void)token;
+    shmem_long_atomic_inc(&word, sender);
+}
+
+static void *fetch_for_ever(void *unused)
+{
+    shmem_ctx_t ctx;
+    CHECK_EQ(shmem_ctx_create(SHMEM_CTX_PRIVATE, &ctx), 0);
+    for (int pe = 0; shmem_ctx_long_atomic_fetch_add(ctx, &word, 1, pe) >= 0;)
+        pe = (pe + 1) % npes;
+    return unused;
+}
+
 /* Some of these never return unless `warming`. */
 static void work(int round, bool warming)
 {
@@ -50,8 +67,8 @@ static void work(int round, bool warming)
         fprintf(chatter, "%*d\n", 1000, round);
     } else if (is(others, "read") && !warming) {
         int ends[2];
-        CHECK(pipe(ends) == 0 && dup2(ends[0], STDIN_FILENO) >= 0);
-        CHECK_EQ(getchar(), 'x');
+        CHECK(pipe(ends) == 0);
+        CHECK_EQ(getc(fdopen(ends[0], "r")), 'x');
     } else if (is(others, "barrier")) {
         shmem_barrier_all();
     } else if (is(others, "reduce")) {
@@ -69,7 +86,28 @@ static void work(int round, bool warming)
             shmem_quiet();
     } else if (is(others, "get")) {
         shmem_getmem(copy, block, bytes, pe);
-    } else if (is(others, "atomic")) {
+    } else if (is(others, "strided")) {
+        shmem_char_iput(block, copy, 2, 3, bytes / 3, pe);
+        shmem_char_iget(copy, block, 3, 2, bytes / 3, pe);
+    } else if (is(others, "signal")) {
+        shmem_putmem_signal_nbi(block, copy, bytes, &flag, 1, SHMEM_SIGNAL_ADD, pe);
+        shmem_fence();
+    } else if (is(others, "request")) {
+        shmemx_am_request(pe, 0, copy, bytes);
+    } else if (is(others, "broadcast")) {
+        shmem_broadcastmem(SHMEM_TEAM_WORLD, block, block + BLOCK_BYTES, bytes, pe);
+    } else if (is(others, "split")) {
+        shmem_team_t team;
+        shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, NULL, 0, &team);
+        shmem_team_destroy(team);
+    } else if (is(others, "nonblocking")) {
+        shmemx_request_handle_t request;
+        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &request);
+        shmemx_wait_req(&request);
+    } else if (is(others, "threads") && round == 0 && warming) {
+        pthread_t thread;
+        CHECK_EQ(pthread_create(&thread, NULL, fetch_for_ever, NULL), 0);
+    } else if (is(others, "atomic") || is(others, "threads")) {
         shmem_long_atomic_inc(&word, pe);
         CHECK(shmem_long_atomic_fetch_add(&word, 1, pe) >= 0);
     }
@@ -105,6 +143,11 @@ static void leave(void)
         shmem_finalize();
     } else if (is(way, "exit")) {
         exit(status);
+    } else if (is(way, "pthread_exit")) {
+        pthread_exit(NULL);
+    } else if (is(way, "_exit")) {
+        fflush(NULL);
+        _exit(status);
     } else if (is(way, "global_exit")) {
         shmem_global_exit(status);
     } else if (is(way, "thread")) {
@@ -140,9 +183,13 @@ int main(int argc, char **argv)
     const bool orderly = status == 0 && !is(way, "global_exit") && !is(way, "thread");
     sem_init(&handling, 0, 0);
     int provided;
-    shmem_init_thread(is(way, "thread") ? SHMEM_THREAD_MULTIPLE : SHMEM_THREAD_SINGLE, &provided);
+    shmem_init_thread(is(way, "thread") || is(others, "threads") ? SHMEM_THREAD_MULTIPLE
+                                                                 : SHMEM_THREAD_SINGLE,
+                      &provided);
     find_place();
     block = shmem_calloc((size_t)npes, BLOCK_BYTES);
+    if (is(others, "request"))
+        shmemx_am_attach(0, on_request);
 
     if (is(argv[5], "file"))
         CHECK(freopen(own_name("out"), "w", stdout));

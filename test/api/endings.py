@@ -20,17 +20,20 @@ from typing import NamedTuple
 WAYS = [
     ("finalize", "all", 0), ("finalize", "one", 0), ("finalize", "one", 5),
     ("return", "all", 0), ("return", "one", 0), ("return", "all", 3), ("return", "one", 4),
-    ("exit", "several", 0), ("exit", "one", 6),
+    ("exit", "several", 0), ("exit", "one", 6), ("pthread_exit", "several", 0),
     *[("global_exit", who, status) for who in ("one", "several", "all") for status in (0, 7)],
     ("thread", "one", 0), ("thread", "one", 8),
     ("error", "one", 1), ("error", "all", 1),
 ]
-CRASHES = [("abort", "one", 128 + signal.SIGABRT),
+CRASHES = [("abort", "one", 128 + signal.SIGABRT), ("_exit", "one", 9),
            *[("signal", "one", 128 + number)
              for number in (signal.SIGSEGV, signal.SIGTERM, signal.SIGKILL)]]
+PLAIN = ("return", "exit", "pthread_exit")
 # What the other PEs do. The second kind cannot end once a PE has left.
-INDEPENDENT = ["compute", "print", "lock", "put", "get", "atomic", "finalize", "return"]
-DEPENDENT = ["barrier", "reduce", "malloc", "wait", "read"]
+INDEPENDENT = ["compute", "print", "lock", "put", "get", "atomic", "strided", "signal", "request",
+               "finalize", "return"]
+DEPENDENT = ["barrier", "reduce", "malloc", "wait", "read", "broadcast", "split", "nonblocking",
+             "threads"]
 
 
 class Case(NamedTuple):
@@ -57,7 +60,7 @@ def sample(rng, pes, ways):
     for way, who, status in deal(ways, rng):
         count = {"one": 1, "several": rng.randint(2, pes - 1), "all": pes}[who]
         leavers = sum(1 << pe for pe in rng.sample(range(pes), count))
-        others = next(independent if way in ("return", "exit") and status == 0 else anything)
+        others = next(independent if way in PLAIN and status == 0 else anything)
         if way == "finalize":
             others = next(independent) if status == 0 else "finalize"
         yield Case(way, leavers, int(status), others, rng.choice(["pipe", "file"]))
@@ -99,7 +102,7 @@ def faults(case, folder, pes, status, printed, errors, slurm):
             printed = printed.replace(text, "", 1)
         if not lost and contents(folder / f"file.{pe}") != f"written by {pe}\n":
             yield f"file.{pe} holds {contents(folder / f'file.{pe}')!r}"
-    if case.way != "error" and not case.is_crash():
+    if case.way not in ("error", "_exit") and not case.is_crash():
         # Of several PEs that end the job, the first may leave the others no time.
         handled = [contents(folder / f"handler.{pe}") == f"handler of {pe}\n" for pe in leavers]
         if not (any if case.status or case.is_global() else all)(handled):
