@@ -69,7 +69,7 @@ void tsr_launch_variables_lend(void)
 void tsr_launch_variables_take_back(void)
 {
     for (variable_t *variable = variables; variable->name; variable++) {
-        if (variable->lent)
+        if (variable->lent && strncmp(variable->name, "TESSERA_", strlen("TESSERA_")) != 0)
             unsetenv(variable->name);
         variable->lent = false;
     }

@@ -9,7 +9,8 @@
 const char *tsr_launch_variable(const char *name);
 
 /* Around start-up, in which PMIx and the networks read their own variables. If the program has
- * removed the launcher's, all that it has removed are there meanwhile. */
+ * removed the launcher's, all that it has removed are there meanwhile. Tessera's own stay,
+ * for its tools. */
 void tsr_launch_variables_lend(void);
 void tsr_launch_variables_take_back(void);
 
