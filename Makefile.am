@@ -8,7 +8,7 @@ from_libdir = realpath -ms --relative-to='$(libdir)'
 
 # Components see the installed headers and their own folder, as an outside author's do.
 SDK_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
-AM_CPPFLAGS = $(SDK_CPPFLAGS) -I$(top_builddir)/include -I$(top_srcdir) \
+AM_CPPFLAGS = $(SDK_CPPFLAGS) -I$(top_builddir)/include -I$(top_srcdir) -DTESSERA_NO_INLINE \
     $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(LIBEVENT_CFLAGS) \
     -DTSR_SYSCONFDIR="\"$$($(from_libdir) '$(sysconfdir)')\""
 component_link_flags = -module -avoid-version -Wl,-z,defs

@@ -1,7 +1,8 @@
 /* OpenSHMEM 1.6, as implemented by Tessera, for C89 and later and C++11 and later. See shmem(3).
  *
- * Define TESSERA_WARN_DEPRECATED to be warned of calls to deprecated routines. Names that begin
- * with tsr_ or TSR_ are not for programs. */
+ * Define TESSERA_WARN_DEPRECATED to be warned of calls to deprecated routines, and
+ * TESSERA_NO_INLINE to make every routine a call. Names that begin with tsr_ or TSR_ are not for
+ * programs. */
 #ifndef TESSERA_SHMEM_H
 #define TESSERA_SHMEM_H
 
@@ -74,7 +75,7 @@
 typedef struct tsr_ctx_handle *shmem_ctx_t;
 typedef struct tsr_team_handle *shmem_team_t;
 
-/* The library exports no data, so the predefined handles are small numbers. */
+/* The predefined handles are small numbers, which bindings can pass without a symbol. */
 #ifdef __cplusplus
 #define TSR_HANDLE(type, number) (reinterpret_cast<type>(number))
 #else
@@ -124,6 +125,25 @@ TSR_EXTENSION typedef float _Complex tsr_complexf_t;
 TSR_EXTENSION typedef double _Complex tsr_complexd_t;
 
 #include "tessera/api/routines.h"
+
+/* Small operations on a PE of the same node are done in place, by an optimising gcc or clang.
+ * ThreadSanitizer would take those for the program's own loads and stores. */
+#if (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 5)) && defined(__OPTIMIZE__) &&       \
+    !defined(__NO_INLINE__) && !defined(TESSERA_NO_INLINE) && !defined(__SANITIZE_THREAD__) &&     \
+    !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER) && !defined(__CUDACC__) &&                \
+    !defined(__HIP__)
+#define TSR_INLINE_ACCESS
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#undef TSR_INLINE_ACCESS
+#endif
+#endif
+#endif
+
+#ifdef TSR_INLINE_ACCESS
+#include "tessera/api/in_place.h"
+#include "tessera/api/inline.h"
+#endif
 
 #if defined(__cplusplus)
 extern "C++" {

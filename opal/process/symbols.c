@@ -46,18 +46,16 @@ static void name_by_offset(const batch_t *batch, size_t i, const char *function)
         snprintf(name->text, sizeof name->text, "%.200s+%s", module, batch->offsets[i]);
 }
 
-/* Takes "0xOFFSET: FUNCTION at FILE:LINE (discriminator N)", with "??" for what is unknown. */
-static void name_by_line(const batch_t *batch, size_t i, char *line)
+/* Takes "FUNCTION at FILE:LINE (discriminator N)", with "??" for what is unknown. */
+static void name_by_line(const batch_t *batch, size_t i, char *function)
 {
-    char *const colon = strstr(line, ": ");
-    char *const at = strstr(line, " at ");
-    if (!colon || !at || at < colon)
+    char *const at = strstr(function, " at ");
+    if (!at)
         return;
     *at = '\0';
     char *const suffix = strstr(at + 4, " (discriminator");
     if (suffix)
         *suffix = '\0';
-    const char *const function = colon + 2;
     const char *const place = basename(at + 4);
     if (place[0] != '?' && !strstr(place, ":?"))
         snprintf(batch->names[i]->text, sizeof batch->names[i]->text, "%.150s at %.100s", function,
@@ -86,7 +84,7 @@ static bool read_line(int from, char line[LINE_BYTES])
  * no fork handlers, which would copy the static data. */
 static pid_t start_addr2line(batch_t *batch, int output)
 {
-    char *arguments[OPTIONS + BATCH + 1] = {"addr2line", "-apfCe", batch->path};
+    char *arguments[OPTIONS + BATCH + 1] = {"addr2line", "-apfiCe", batch->path};
     for (size_t i = 0; i < batch->count; i++)
         arguments[OPTIONS + i] = batch->offsets[i];
     char *const environment[] = {NULL};
@@ -102,6 +100,25 @@ static pid_t start_addr2line(batch_t *batch, int output)
     return child;
 }
 
+/* Each address gives "0xOFFSET: PLACE", and " (inlined by) PLACE" for each function around that.
+ * The innermost place names it, unless that is in our own header. */
+static void read_names(const batch_t *batch, int from)
+{
+    static const char outer[] = " (inlined by) ";
+    char line[LINE_BYTES];
+    bool in_header = false;
+    for (size_t seen = 0; read_line(from, line);) {
+        char *place = NULL;
+        if (strncmp(line, "0x", 2) == 0 && strchr(line, ' ') && seen++ < batch->count)
+            place = strchr(line, ' ') + 1;
+        else if (in_header && strncmp(line, outer, strlen(outer)) == 0)
+            place = line + strlen(outer);
+        in_header = place && strstr(place, "tessera/api/");
+        if (place)
+            name_by_line(batch, seen - 1, place);
+    }
+}
+
 static void add_lines(batch_t *batch)
 {
     int ends[2];
@@ -109,9 +126,7 @@ static void add_lines(batch_t *batch)
         return;
     const pid_t child = start_addr2line(batch, ends[1]);
     close(ends[1]);
-    char line[LINE_BYTES];
-    for (size_t i = 0; i < batch->count && read_line(ends[0], line); i++)
-        name_by_line(batch, i, line);
+    read_names(batch, ends[0]);
     close(ends[0]);
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;

@@ -13,8 +13,10 @@ api_headers = include/tessera/api/routines.h include/tessera/api/profiling.h \
     include/tessera/api/generics.h include/tessera/api/overloads.h \
     include/tessera/api/ext_routines.h include/tessera/api/ext_profiling.h \
     include/tessera/api/ext_generics.h include/tessera/api/ext_overloads.h
+api_inline = include/tessera/api/inline.h
+api_twins = oshmem/core/rma/twins.inc
 api_exports = oshmem/api/exports.map
-api_tests = oshmem/api/tests/routines.c oshmem/api/tests/generics.c \
+api_tests = oshmem/api/tests/routines.c oshmem/api/tests/generics.c oshmem/api/tests/inline.c \
     oshmem/api/tests/overloads.cc oshmem/api/tests/wrappers.c
 api_links = oshmem/api/man3/links
 api_manual = oshmem/api/manual/atomics.txt oshmem/api/manual/collectives.txt \
@@ -29,9 +31,11 @@ api_generate = $(AM_V_GEN)$(PERL) $(srcdir)/oshmem/api/generate.pl
 
 $(api_headers): $(api_model) oshmem/api/generator/Headers.pm
 	$(api_generate) Headers $@ $(api_description)
+$(api_inline) $(api_twins): $(api_model) oshmem/api/generator/Inline.pm
+	$(api_generate) Inline $@ $(api_description)
 $(api_definitions) $(api_exports): $(api_model) oshmem/api/generator/Library.pm
 	$(api_generate) Library $@ $(api_description)
-$(api_tests): $(api_model) oshmem/api/generator/Tests.pm
+$(api_tests): $(api_model) oshmem/api/generator/Inline.pm oshmem/api/generator/Tests.pm
 	$(api_generate) Tests $@ $(api_description)
 $(api_links): $(api_model) $(api_manual)
 	@rm -rf $(@D)
@@ -43,7 +47,8 @@ include_HEADERS = include/shmem.h include/shmemx.h include/pshmem.h include/pshm
 mppdir = $(includedir)/mpp
 mpp_HEADERS = include/mpp/shmem.h include/mpp/shmemx.h include/mpp/pshmem.h include/mpp/pshmemx.h
 apidir = $(includedir)/tessera/api
-api_HEADERS = include/tessera/api/select.h $(api_headers)
+api_HEADERS = include/tessera/api/in_place.h include/tessera/api/select.h \
+    include/tessera/api/view.h $(api_headers) $(api_inline)
 extdir = $(includedir)/tessera/ext
 ext_HEADERS =
 
@@ -67,10 +72,10 @@ uninstall-api-manual: $(api_links)
 INSTALL_HOOKS += install-api-manual
 UNINSTALL_HOOKS += uninstall-api-manual
 
-BUILT_SOURCES += $(api_headers)
+BUILT_SOURCES += $(api_headers) $(api_inline) $(api_twins)
 noinst_DATA = $(api_tests) $(api_links)
 MAINTAINERCLEANFILES += $(api_headers) $(api_definitions) $(api_exports) $(api_tests) \
-    $(api_links) oshmem/api/man3/*.3
+    $(api_inline) $(api_twins) $(api_links) oshmem/api/man3/*.3
 EXTRA_DIST += $(api_model) $(api_manual) $(api_exports) $(api_tests) $(api_links) oshmem/api/man3 \
     oshmem/api/README.md oshmem/api/generator/Headers.pm oshmem/api/generator/Library.pm \
-    oshmem/api/generator/Tests.pm
+    oshmem/api/generator/Inline.pm oshmem/api/generator/Tests.pm $(api_twins)

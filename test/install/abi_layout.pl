@@ -7,7 +7,7 @@ use warnings;
 
 my $folder = shift or die "Usage: abi_layout.pl INCLUDE-FOLDER\n";
 chdir $folder or die "abi_layout.pl: cannot enter $folder: $!\n";
-my @headers = (qw(shmem.h shmemx.h), sort(glob 'tessera/*.h'), sort glob 'tessera/{ext,framework}/*.h');
+my @headers = (qw(shmem.h shmemx.h), sort(glob 'tessera/*.h'), sort glob 'tessera/{{ext,framework}/*.h,api/view*.h}');
 my $text = do { local (@ARGV, $/) = @headers; join '', <> };
 $text =~ s{/\*.*?\*/|\\\n}{}gs;
 

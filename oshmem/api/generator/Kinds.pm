@@ -154,6 +154,7 @@ sub verify {
     }
     die "kind '$kind' has no use for the role '$_'\n" for sort keys %left;
     die "a reduction needs OP=\n" if $kind eq 'reduce' && !$group->{OP};
+    die "an atomic needs OP=\n"   if $kind eq 'atomic' && !$group->{OP};
     die "a routine that makes a request is nonblocking\n"
       if $makes_request && !$group->{nonblocking};
 }

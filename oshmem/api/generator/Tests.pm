@@ -1,9 +1,10 @@
 # Test sources. routines.c, generics.c and overloads.cc are tables of calls for the checkers in
-# test/api/typed, without the extensions, which have tests of their own. wrappers.c wraps every
-# routine, for test/api/profiling.test.
+# test/api/typed, without the extensions, which have tests of their own. inline.c is the part
+# of routines.c that the header defines. wrappers.c wraps every routine, for test/api/profiling.test.
 package Tests;
 use strict;
 use warnings;
+use Inline;
 use Model;
 
 sub kind {
@@ -71,6 +72,8 @@ sub files {
       grep { $_->[1]{type} && $_->[1]{type}{part} } @typed, @generic;
     my %make = (
         'routines.c'   => sub { table('routines', \%area_of, @typed) },
+        'inline.c'     =>
+          sub { table('routines', \%area_of, grep { Inline::is_inline($_->[1]) } @typed) },
         'generics.c'   => sub { table('generics', \%area_of, @generic) },
         'overloads.cc' => sub {
             "#include <complex>\n" . table('overloads', \%area_of, @generic, @std_complex);

@@ -29,6 +29,8 @@ shmem_ctx_t tsr_context_create(shmem_team_t team, const tsr_group_t *group)
     tsr_context_t *const context = calloc(1, sizeof *context);
     if (!context)
         return SHMEM_CTX_INVALID;
+    if (!group->pes)
+        context->view = (tsr_view_context_t){(unsigned)group->size, group->start, group->stride};
     context->team = team;
     context->group = group;
     tsr_shortcuts_init(context);

@@ -6,9 +6,11 @@
 #include "oshmem/core/state/state.h"
 
 #include <shmem.h>
+#include <tessera/api/view.h>
 #include <tessera/group.h>
 
 typedef struct tsr_context {
+    tsr_view_context_t view; /* first, for <shmem.h> */
     tsr_ctx_t routes;
     _Atomic(_Atomic(void *) *) peers;        /* by world PE: see shortcut.h */
     _Atomic(_Atomic(void *) *) atomic_peers; /* the same, if atomics go that way too */

@@ -14,6 +14,7 @@
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/group/group.h"
 #include "oshmem/core/memory/segment.h"
+#include "oshmem/core/rma/view.h"
 #include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/runtime/startup.h"
 #include "oshmem/core/state/activity.h"
@@ -107,6 +108,7 @@ static void after_fork_in_child(void)
     depth = 0;
     tsr_state.npes = 0;
     tsr_state.atomic_npes = 0;
+    tsr_view_update();
 }
 
 /* If a standard descriptor is closed, one of our files would take its place, and printf would write

@@ -16,6 +16,7 @@
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/memory/work.h"
 #include "oshmem/core/rma/shortcut.h"
+#include "oshmem/core/rma/view.h"
 #include "oshmem/core/runtime/environment.h"
 #include "oshmem/core/runtime/job_exit.h"
 #include "oshmem/core/state/activity.h"
@@ -216,6 +217,7 @@ void tsr_start(bool threaded)
     tsr_teams_start();
     agree_with_world();
     tsr_locks_start();
+    tsr_view_update();
     tsr_environment_report();
 }
 
@@ -264,6 +266,7 @@ void tsr_stop(void)
     tsr_teams_stop();
     tsr_state.npes = 0;
     tsr_state.atomic_npes = 0;
+    tsr_view_update();
     tsr_spml_release(&tsr_default_context.routes);
     tsr_shortcuts_stop();
     tsr_heap_stop();

@@ -78,10 +78,32 @@ void (*wait_until)(long *, int, long) = shmem_wait_until;
 long (*swap)(long *, long, int) = shmem_swap;
 void (*active_set_sync)(int, int, int, long *) = shmem_sync;
 
+/* The names of inline routines are still functions. */
+void (*put_one)(long *, long, int) = shmem_long_p;
+void (*any_routine)(void) = (void (*)(void))shmem_quiet;
+__typeof__(shmem_int_g) *get_one = &shmem_int_g;
+#ifdef __cplusplus
+template <class Routine> long fetch_with(Routine routine)
+{
+    return routine(I, 0);
+}
+decltype(&shmem_long_g) get_long = shmem_long_g;
+auto increment = shmem_long_atomic_inc;
+long fetched = fetch_with(shmem_long_atomic_fetch) + fetch_with(&shmem_long_g);
+void *as_data = reinterpret_cast<void *>(shmem_double_p);
+#endif
+
 /* Wrappers, as the specification would write them. */
 void shmem_long_put(long *to, const long *from, size_t length, int target)
 {
     pshmem_long_put(to, from, length, target);
+}
+
+long shmem_long_g(const long *from, int target)
+{
+    shmem_int_atomic_inc((int *)I, target);
+    shmem_quiet();
+    return pshmem_long_g(from, target);
 }
 
 void shmem_sync(int first, int log_stride, int members, long *work)

@@ -1,0 +1,130 @@
+/* What the inline routines are made of. Include <shmem.h>, not this file.
+ *
+ * Each does its operation in place if the view leads to the target, and otherwise calls the routine
+ * of its own name, which also reports every error. Under gnu_inline a definition serves only for
+ * inlining: the name still means the library's routine, and a program may define it again. None is
+ * always_inline, so a compiler that cannot inline one just calls it. */
+#ifndef TESSERA_API_IN_PLACE_H
+#define TESSERA_API_IN_PLACE_H
+
+#include "view.h"
+
+/* A program's warnings are not meant for this code. */
+#pragma GCC system_header
+
+#define TSR_INLINE_ONLY                                                                            \
+    __extension__ extern __inline                                                                  \
+        __attribute__((__gnu_inline__, __artificial__, __no_instrument_function__))
+#define TSR_INLINE_STEP TSR_INLINE_ONLY __attribute__((__always_inline__))
+
+/* clang++ allows no second definition. There the inline form is an overload that wins every call
+ * and has no address, which takes a pointer parameter to mark: so its fence and quiet stay calls.
+ */
+#if defined(__clang__) && defined(__cplusplus)
+#define TSR_INLINE_BY_OVERLOAD
+#define TSR_INLINE_ROUTINE                                                                         \
+    extern "C++" inline __attribute__((__artificial__, __no_instrument_function__))
+#define TSR_TARGET(name) const name __attribute__((__pass_object_size__(0)))
+#else
+#define TSR_INLINE_ROUTINE TSR_INLINE_ONLY
+#define TSR_TARGET(name) name
+#endif
+
+/* As with a call, no access to memory moves across this, so none is hoisted, merged or dropped. */
+#define TSR_AS_A_CALL() __asm__ __volatile__("" : : : "memory")
+
+#define TSR_USUALLY(condition) __builtin_expect(!!(condition), 1)
+
+/* Whether no tool has taken a routine's name. If one has, by linking, preloading or --wrap, the
+ * name has another address than its pshmem_ twin. Compilers would decide == by themselves. */
+#define TSR_UNWRAPPED(routine) TSR_USUALLY(((uintptr_t)routine ^ (uintptr_t)tsr_p##routine) < 2)
+
+/* The routine as the linker finds it, which the compiler would take for a recursion. */
+#define TSR_LINKED(routine)                                                                        \
+    ({                                                                                             \
+        __typeof__(&routine) tsr_linked = &routine;                                                \
+        __asm__ __volatile__("" : "+r"(tsr_linked));                                               \
+        tsr_linked;                                                                                \
+    })
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The world PE that a PE of a context is, or -1. */
+TSR_INLINE_STEP int tsr_view_pe(shmem_ctx_t tsr_ctx, int tsr_pe)
+{
+    const tsr_view_context_t *const tsr_team = (const tsr_view_context_t *)(const void *)tsr_ctx;
+    if (tsr_ctx == SHMEM_CTX_DEFAULT)
+        return tsr_pe;
+    if (__builtin_expect(tsr_ctx == SHMEM_CTX_INVALID || (unsigned)tsr_pe >= tsr_team->tsr_size, 0))
+        return -1;
+    return tsr_team->tsr_start + tsr_pe * tsr_team->tsr_stride;
+}
+
+TSR_INLINE_STEP char *tsr_view_mapped(const tsr_view_segment_t *tsr_segment, int tsr_pe)
+{
+    char *const *const tsr_table = tsr_segment->tsr_mapped;
+    return *(tsr_table + (unsigned)tsr_pe);
+}
+
+TSR_INLINE_STEP int tsr_view_holds(const tsr_view_segment_t *tsr_segment, const void *tsr_address,
+                                   int tsr_pe, void **tsr_copy)
+{
+    char *const tsr_mapped = tsr_view_mapped(tsr_segment, tsr_pe);
+    const size_t tsr_offset = (uintptr_t)tsr_address - tsr_segment->tsr_base;
+    if (tsr_offset >= tsr_segment->tsr_limit || !tsr_mapped)
+        return 0;
+    *tsr_copy = tsr_mapped + tsr_offset;
+    return 1;
+}
+
+/* Finds a PE's copy of a scalar. A PE that is not mapped fails at once, as it has the longest way
+ * to go. The heap is tried first, unless the compiler knows the variable. */
+TSR_INLINE_STEP int tsr_view_find(const void *tsr_address, int tsr_pe, void **tsr_copy)
+{
+    const int tsr_known = __builtin_object_size(tsr_address, 0) != (size_t)-1;
+    const tsr_view_segment_t *const tsr_first =
+        tsr_known ? &tsr_view_1->tsr_data : &tsr_view_1->tsr_heap;
+    const tsr_view_segment_t *const tsr_other =
+        tsr_known ? &tsr_view_1->tsr_heap : &tsr_view_1->tsr_data;
+    TSR_AS_A_CALL();
+    return TSR_USUALLY((unsigned)tsr_pe < TSR_VIEW_PES) &&
+           TSR_USUALLY(tsr_view_mapped(tsr_first, tsr_pe)) &&
+           (TSR_USUALLY(tsr_view_holds(tsr_first, tsr_address, tsr_pe, tsr_copy)) ||
+            TSR_USUALLY(tsr_view_holds(tsr_other, tsr_address, tsr_pe, tsr_copy)));
+}
+
+/* The same for an atomic's operand. */
+TSR_INLINE_STEP int tsr_view_find_word(const void *tsr_address, size_t tsr_width, int tsr_pe,
+                                       void **tsr_copy)
+{
+    return tsr_view_find(tsr_address, tsr_pe, tsr_copy) && TSR_USUALLY(tsr_view_1->tsr_atomics) &&
+           TSR_USUALLY((uintptr_t)tsr_address % tsr_width == 0);
+}
+
+/* Whether the default context has only loads and stores to order. The acquire pairs with the
+ * release by which another thread's quiet has cleared the word. */
+TSR_INLINE_STEP int tsr_view_settled(void)
+{
+    TSR_AS_A_CALL();
+    return TSR_USUALLY(tsr_view_1->tsr_pending) &&
+           TSR_USUALLY(!__atomic_load_n(tsr_view_1->tsr_pending, __ATOMIC_ACQUIRE));
+}
+
+/* On x86, clang and older gcc would make it mfence, which is slower than a locked instruction. */
+TSR_INLINE_STEP void tsr_full_fence(void)
+{
+#ifdef __x86_64__
+    int tsr_word;
+    __asm__ __volatile__("lock or{l $0, %0| %0, 0}" : "=m"(tsr_word) : : "memory", "cc");
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
