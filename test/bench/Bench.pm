@@ -26,6 +26,7 @@ sub median {
 
 sub number {
     my $value = shift // return '';
+    return sprintf '%.2f', $value if $value < 10;
     return sprintf '%.1f', $value if $value < 100;
     return sprintf('%.0f', $value) =~ s/(?<=\d)(?=(\d{3})+$)/,/gr;
 }

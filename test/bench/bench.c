@@ -1,12 +1,17 @@
 /* A benchmark in standard OpenSHMEM. compare.pl runs it on several libraries.
  *
- *     bench [--quick] [ROW...]   prints "ROW NANOSECONDS" for those rows, or for all
- *     bench start                only starts and ends, to be timed from outside
+ *     bench [--quick] [ROW...]   prints "ROW NANOSECONDS TRIP FLOOR RATIO" for those rows, or for
+ * all bench start                only starts and ends, to be timed from outside
  *
  * A row's figure is the median of several batches, each of them checked. With --quick there is one
- * short batch, which is good for its check only. If $BENCH_PROBE names a file of zeros, a line also
- * gives a cache line's round trip between PEs 0 and 1 at the time of that batch. */
+ * short batch, which is good for its check only. If $BENCH_PROBE names a file of zeros, TRIP is a
+ * cache line's round trip between PEs 0 and 1 at the time of that batch. With -DWITH_FLOOR and
+ * floor.c, two PEs that share memory follow each batch with one of the floor: FLOOR is its time,
+ * and RATIO the median of the pairs' ratios. What was not measured is 0. */
 #define _POSIX_C_SOURCE 200809L
+#include <shmem.h>
+
+#include "floor.h"
 #include "rows.h"
 
 #include <fcntl.h>
@@ -27,8 +32,16 @@ enum {
     ROWS = sizeof rows / sizeof *rows
 };
 
+const struct row *row;
+int me, npes;
+void *source, *dest;
+long *lock, *psync[2];
+double *pwrk[2];
+unsigned long fetched;
+
 static _Alignas(PAGE) long global_source[GLOBAL_BYTES / 8], global_dest[GLOBAL_BYTES / 8];
 static void *heap_source, *heap_dest;
+static struct floor_words *floor_words;
 static long *mailbox;
 static volatile long *probe;
 
@@ -88,6 +101,7 @@ static void allocate(void)
     heap_source = zeroed_pages(MIB);
     heap_dest = zeroed_pages(MIB);
     mailbox = zeroed_pages(PAGE);
+    floor_words = zeroed_pages(PAGE);
     lock = zeroed_pages(PAGE);
     for (int i = 0; i < 2; i++) {
         pwrk[i] = zeroed_pages(MIB);
@@ -114,13 +128,35 @@ static void reset_buffers(void)
     }
 }
 
+#ifdef WITH_FLOOR
+static bool has_floor(void)
+{
+    return npes == 2 && strncmp(row->name, "team_", 5) != 0 &&
+           shmem_ptr(row->global ? global_dest : heap_dest, !me);
+}
+
+/* A short sum is held against the barrier's floor. The library's sum then satisfies the check. */
+static void run_floor(long n)
+{
+    const bool as_barrier = strcmp(row->name, "sum8") == 0;
+    floor_run(as_barrier ? "barrier" : row->name, n,
+              (struct floor_words *[]){shmem_ptr(floor_words, 0), shmem_ptr(floor_words, 1)},
+              (void *[]){shmem_ptr(dest, 0), shmem_ptr(dest, 1)});
+    if (as_barrier)
+        row->run(1);
+}
+#else
+#define has_floor() false
+#define run_floor NULL
+#endif
+
 /* Returns PE 0's time on every PE. It includes a last barrier, which completes the puts. */
-static long batch(long n)
+static long batch(void (*run)(long), long n)
 {
     reset_buffers();
     shmem_barrier_all();
     const long start = now();
-    row->run(n);
+    run(n);
     shmem_barrier_all();
     *mailbox = now() - start;
 
@@ -137,10 +173,10 @@ static long batch(long n)
 static long calibrate(void)
 {
     for (long n = 1;; n *= 8) {
-        long time = batch(n);
+        long time = batch(row->run, n);
         if (time < BATCH_NS / 8)
             continue;
-        const long again = batch(n);
+        const long again = batch(row->run, n);
         time = again < time ? again : time;
         if (time >= BATCH_NS / 8)
             return n * BATCH_NS / time + 1;
@@ -149,29 +185,33 @@ static long calibrate(void)
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Of items that are `width` numbers each, by the first of those. */
+static const double *median(double *items, size_t count, size_t width)
+{
+    qsort(items, count, width * sizeof *items, ascending);
+    return items + count / 2 * width;
 }
 
 static void measure(const struct row *chosen, bool quick)
 {
     row = chosen;
-    if (row->global && !shmem_addr_accessible(global_dest, 1 - me % 2))
-        return; /* The floor has no symmetric globals. */
-
+    const bool floored = has_floor();
     const long n = quick ? QUICK_ITERATIONS : calibrate();
     const size_t batches = quick ? 1 : BATCHES;
-    long times[BATCHES][2];
+    double times[2 * BATCHES], floors[BATCHES], ratios[BATCHES];
     for (size_t i = 0; i < batches; i++) {
-        times[i][0] = batch(n);
-        times[i][1] = round_trip();
+        times[2 * i] = (double)batch(row->run, n) / (double)n;
+        times[2 * i + 1] = (double)round_trip();
+        floors[i] = floored ? (double)batch(run_floor, n) / (double)n : 0;
+        ratios[i] = floored ? times[2 * i] / floors[i] : 0;
     }
-    qsort(times, batches, sizeof *times, ascending);
-    const long *const median = times[batches / 2];
+    const double *const middle = median(times, batches, 2);
     if (me == 0) {
-        printf("%s %.2f", row->name, (double)median[0] / (double)n);
-        if (probe)
-            printf(" %ld", median[1]);
-        printf("\n");
+        printf("%s %.3f %.0f %.3f %.3f\n", row->name, middle[0], middle[1],
+               *median(floors, batches, 1), *median(ratios, batches, 1));
         fflush(stdout);
     }
 }

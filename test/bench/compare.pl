@@ -1,72 +1,92 @@
 #!/usr/bin/env perl
-# Runs bench.c on Tessera, on Open MPI and on the bare floor in turn, and prints Markdown tables.
+# Runs bench.c and three examples on Tessera and on Open MPI in turn, and prints Markdown tables.
 use strict;
 use warnings;
 use Cwd qw(abs_path);
 use File::Temp qw(tempdir);
 use FindBin qw($RealBin);
 use Getopt::Long;
-use List::Util qw(any pairs pairkeys shuffle uniq);
+use List::Util qw(all any max min pairkeys pairs shuffle uniq);
 use POSIX ();
 use lib $RealBin;
 use Bench qw(median number run_job);
 
 my $usage = <<'END';
 Usage: test/bench/compare.pl [OPTIONS]
-  --suite LIST       node (2 PEs), crowded (8 PEs), hogs (8 beside other work), tcp (UCX on
-                     loopback), start, or all (default node)
+  --suite LIST       node, oversubscribed, hogs, tcp, start, programs, tcp_programs, memory, or
+                     all (default node)
   --rows LIST        only these rows, such as p8,barrier
   --repeats N        runs of each library; the median is shown (default 5)
   --far NANOSECONDS  the round trip of a cache line above which a run counts as far (default 280)
   --no-peer          leave out Open MPI
   --quick            check the results only: the times mean nothing
+  --into FILE        also put each table under its heading in FILE, such as docs/performance.md
   --prefix DIR       Tessera's installation (default: that of `make stage` in build/)
   --peer-prefix DIR  Open MPI's installation (default /usr)
   --timeout SECONDS  limit for one run (default 120)
 The status is 0 if every run verified, whether or not the goals were met.
 END
 
-# A goal is the peer's time divided by ours. 'floor' and 'set' ask for a time level with the
-# floor's, or with that of our own active-set form; 'ms' for one under a millisecond.
-my $level = 1.05;
-my $tries = 4;    # runs for each one that is wanted with the processors near
-sub team_rows { return map { ("team_$_" => 'set') } @_ }
-my %suites = (
+# A row's goals. "10x": the peer takes at least 10 times as long. "2.5f": ours takes at most 2.5
+# times the floor's time. "<7": it is under 7 of the table's unit.
+my %tcp = (tls => 'tcp,self', tessera => [qw(--mca spml ucx)], peer => [ '--mca', 'btl', 'tcp,self' ]);
+my @programs = qw(random_updates index_gather graph_search);
+my @suites = (
     node => {
-        title => 'One node, 2 PEs', pes => 2, probe => 1, floor => 1,
+        title => 'One node, 2 PEs', measure => \&operations, pes => 2, probe => 1,
+        teams => [qw(sum8 sum8k sum1m bcast8 bcast1m collect alltoall1k)],
         goals => [
-            p8 => 10, p8_quiet => 8, g8 => 15, fadd => 7, static_g8 => 100, static_fadd => 50,
-            pingpong => 1.3, put64k => 'floor', put1m => 'floor', static_put64k => 2.3,
-            iput4k => 35, iget4k => 70, barrier => 3.5, sum8 => 4, sum8k => 6, sum1m => 6,
-            bcast8 => 3, bcast1m => 3.5, collect => 3, alltoall1k => 3, malloc_free => 3.5,
-            lock => 2, team_rows(qw(sum8 sum8k sum1m bcast8 bcast1m collect alltoall1k)) ],
+            p8 => '10x 2.5f', g8 => '15x 2.5f', gather => '1.3f', scatter => '1.3f',
+            p8_quiet => '1.2f', fadd => '1.2f', static_g8 => '100x', static_fadd => '50x',
+            pingpong => '1.2f', put64k => '', put1m => '1.2f', static_put64k => '2.3x',
+            iput4k => '35x 1.2f', iget4k => '70x', barrier => '1.2f', sum8 => '1.4f', sum8k => '6x',
+            sum1m => '1.2f', bcast8 => '3x', bcast1m => '3.5x', collect => '3x', alltoall1k => '3x',
+            malloc_free => '3.5x', lock => '2x' ],
     },
-    crowded => {
-        title => 'One node, 8 PEs', pes => 8,
-        goals => [
-            barrier => 3, sum8 => 3, collect => 4, alltoall1k => 2, sum8k => 6, sum1m => 3,
-            team_rows(qw(sum8 collect alltoall1k sum8k sum1m)) ],
+    oversubscribed => {
+        title => 'One node, 8 PEs', measure => \&operations, pes => 8,
+        teams => [qw(sum8 collect alltoall1k sum8k sum1m)],
+        goals => [ barrier => '3x', sum8 => '3x', collect => '4x', alltoall1k => '2x', sum8k => '6x',
+            sum1m => '3x' ],
     },
-    hogs => { title => '8 PEs beside two processor hogs', pes => 8, hogs => 2, goals => [ barrier => 'ms' ] },
+    hogs => {
+        title => '8 PEs beside two busy processes', measure => \&operations, pes => 8, hogs => 2,
+        goals => [ barrier => '<1000000' ],
+    },
     tcp => {
-        title => 'UCX over TCP, 2 PEs', pes => 2, probe => 1, tls => 'tcp,self',
-        tessera => [qw(--mca spml ucx)], peer => ['--mca', 'btl', 'tcp,self'],
-        goals => [
-            p8 => 10, iput4k => 100, iget4k => 100, put1m => 3,
-            map { $_ => 1 } qw(g8 fadd p8_quiet pingpong barrier sum8 sum1m) ],
+        title => 'UCX over TCP, 2 PEs', measure => \&operations, pes => 2, probe => 1, %tcp,
+        goals => [ p8 => '40x', iput4k => '1000x', iget4k => '1000x', put1m => '3x',
+            map { $_ => '1x' } qw(g8 fadd p8_quiet pingpong barrier sum8 sum1m) ],
     },
-    start => { title => 'A whole job, 2 and 16 PEs', goals => [ start2 => 8, start16 => 6 ] },
+    start => {
+        title => 'A whole job, 2 and 16 PEs', measure => \&whole_jobs, unit => 'Milliseconds',
+        goals => [ start2 => '8x', start16 => '6x' ],
+    },
+    programs => {
+        title => 'Programs on one node, 2 PEs', measure => \&programs, unit => 'Milliseconds',
+        sizes => [ 4e6, 4e6, 2e5 ], goals => [ map { $_ => '5x' } @programs ],
+    },
+    tcp_programs => {
+        title => 'Programs over TCP, 2 PEs', measure => \&programs, unit => 'Milliseconds', %tcp,
+        sizes => [ 2e4, 1e4, 1e3 ], goals => [ map { $_ => '' } @programs ],
+    },
+    memory => {
+        title => 'Resident memory of a PE', measure => \&memory, unit => 'KiB', no_peer => 1,
+        goals => [ resident2 => '<7168', resident16 => '<7168' ],
+    },
 );
+my %suites = @suites;
 
-my %option = (suite => 'node', repeats => 5, far => 280, peer => 1, timeout => 120, 'peer-prefix' => '/usr',
-    prefix => "$RealBin/../../build/stage/usr/local");
-GetOptions(\%option, qw(suite=s rows=s repeats=i far=i peer! quick prefix=s peer-prefix=s timeout=i help))
+my %option = (suite => 'node', repeats => 5, far => 280, peer => 1, timeout => 120,
+    'peer-prefix' => '/usr', prefix => "$RealBin/../../build/stage/usr/local");
+GetOptions(\%option,
+    qw(suite=s rows=s repeats=i far=i peer! quick into=s prefix=s peer-prefix=s timeout=i help))
   && !@ARGV && $option{repeats} > 0 or die $usage;
 if ($option{help}) { print $usage; exit }
 
-my @suites = $option{suite} eq 'all' ? qw(node crowded hogs tcp start) : split /,/, $option{suite};
-$suites{$_} or die "compare.pl: there is no suite '$_'.\n$usage" for @suites;
-my @known = uniq map { pairkeys @{ $suites{$_}{goals} } } @suites;
+my @chosen = $option{suite} eq 'all' ? pairkeys @suites : split /,/, $option{suite};
+$suites{$_} or die "compare.pl: there is no suite '$_'.\n$usage" for @chosen;
+my @known = uniq map { pairkeys @{ $suites{$_}{goals} } } @chosen;
 my %wanted = map { $_ => 1 } $option{rows} ? split /,/, $option{rows} : @known;
 for my $row (keys %wanted) {
     any { $_ eq $row } @known or die "compare.pl: no row '$row' in $option{suite}. Rows: @known\n";
@@ -75,65 +95,83 @@ for my $row (keys %wanted) {
   or die "compare.pl: no oshcc in $option{prefix}/bin. Run ./quickstart run, or give --prefix.\n";
 !$option{peer} || -x "$option{'peer-prefix'}/bin/oshcc"
   or die "compare.pl: no Open MPI. Install openmpi-bin and libopenmpi-dev, or give --no-peer.\n";
+!$option{into} || -w $option{into} or die "compare.pl: cannot write $option{into}.\n";
 
-my ($ours, $theirs) = map { abs_path($_) // $_ } @option{qw(prefix peer-prefix)};
-my $work = tempdir(CLEANUP => 1);
-my %compiler = (
-    tessera => [ "$ours/bin/oshcc", '-O2' ],
-    peer    => [ "$theirs/bin/oshcc", '-O2' ],
-    floor   => [ qw(cc -O3 -march=native -D_GNU_SOURCE), "-I$RealBin/floor" ],
-);
+my %prefix = (tessera => $option{prefix}, peer => $option{'peer-prefix'});
+$_ = abs_path($_) // $_ for values %prefix;
 # Open MPI 4.1 crashes at exit with its memory patcher. Nothing leaves the loopback interface.
-my %launcher = (
-    tessera => ["$ours/bin/oshrun"],
-    peer    => [ "$theirs/bin/oshrun", qw(--allow-run-as-root --oversubscribe --mca memory ^patcher
-            --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo) ],
-);
+my %launch_options = (tessera => [], peer => [qw(--allow-run-as-root --oversubscribe
+            --mca memory ^patcher --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo)]);
 $ENV{UCX_NET_DEVICES} = 'lo';
 $| = 1;
 
-my (%built, $failed);
+my $work = tempdir(CLEANUP => 1);
+my $failed;
 
-# Returns the job's output and its nanoseconds, or nothing if it failed.
+# Only Tessera's benchmark has the floor, which is built as well as the compiler can.
+sub built {
+    my ($library, $source) = @_;
+    my $program = "$work/${library}_" . $source =~ s{.*/|\.c$}{}gr;
+    return $program if -x $program;
+    my @more = $library eq 'tessera' ? split ' ', $ENV{TEST_CFLAGS} // '' : ();
+    if ($library eq 'tessera' && $source eq 'bench.c') {
+        system qw(cc -O3 -march=native -c), "$RealBin/floor.c", '-o', "$work/floor.o";
+        push @more, '-DWITH_FLOOR', "$work/floor.o";
+    }
+    system("$prefix{$library}/bin/oshcc", '-O2', "$RealBin/$source", @more, '-o', $program) == 0
+      or die "compare.pl: $source does not build for $library.\n";
+    return $program;
+}
+
+# Returns the job's output and its nanoseconds. The output is empty if it failed.
 sub run {
-    my ($library, $suite, $pes, @arguments) = @_;
-    $built{$library} ||=
-      system(@{ $compiler{$library} }, split(' ', $library eq 'tessera' && $ENV{TEST_CFLAGS} || ''),
-        "$RealBin/bench.c", '-o', "$work/$library") == 0
-      or die "compare.pl: the benchmark does not build for $library.\n";
-
+    my ($library, $suite, $pes, $source, @arguments) = @_;
     local $ENV{UCX_TLS} = $suite->{tls};
     delete $ENV{UCX_TLS} unless $suite->{tls};
     local $ENV{BENCH_PROBE} = "$work/probe";
     open my $probe, '>', $ENV{BENCH_PROBE} or die "compare.pl: $ENV{BENCH_PROBE}: $!\n";
     truncate $probe, 4096;
     delete $ENV{BENCH_PROBE} unless $suite->{probe} && !$option{quick};
-    my @launch = $launcher{$library}
-      ? (@{ $launcher{$library} }, @{ $suite->{$library} // [] }, '-n', $pes) : ();
-    my @result = run_job($option{timeout}, @launch, "$work/$library", @arguments);
-    $failed = 1 unless @result;
-    return @result;
+    my ($output, $time) = run_job($option{timeout}, "$prefix{$library}/bin/oshrun",
+        @{ $launch_options{$library} }, @{ $suite->{$library} // [] }, '-n', $pes,
+        built($library, $source), @arguments);
+    return ($output // '', $time);
 }
 
-# One run of a library: row => [nanoseconds, round trip].
-sub measure {
+# Each of these runs a library once, and returns: row => [FIGURE, ROUND TRIP, FLOOR, RATIO TO IT].
+
+sub operations {
     my ($library, $suite, @rows) = @_;
-    @rows = grep { !/^team_/ } @rows if $library ne 'tessera';
-    @rows = uniq map { s/^static_//r } @rows if $library eq 'floor';
-    return unless @rows;
-    my %time;
-    if ($suite->{pes}) {
-        my ($output) = run($library, $suite, $suite->{pes}, $option{quick} ? '--quick' : (), @rows);
-        $output //= '';
-        $time{$1} = [ $2, $3 || 0 ] while $output =~ /^(\w+) ([\d.]+) ?(\d*)$/mg;
-    } else {
-        for my $pes (map { s/^start//r } @rows) {
-            my ($output, $time) = run($library, $suite, $pes, 'start');
-            $time{"start$pes"} = [ $time, 0 ] if ($output // '') =~ /^started $pes PEs$/m;
-        }
-    }
-    $failed = 1 if any { !$time{$_} } @rows;
-    return %time;
+    push @rows, map { "team_$_" } grep { $wanted{$_} } @{ $suite->{teams} // [] } if $library eq 'tessera';
+    my ($output) = run($library, $suite, $suite->{pes}, 'bench.c', $option{quick} ? '--quick' : (), @rows);
+    return map { /^(\w+) ([\d. ]+)$/ ? ($1, [ split ' ', $2 ]) : () } split /\n/, $output;
+}
+
+sub whole_jobs {
+    my ($library, $suite, @rows) = @_;
+    return map {
+        my ($pes) = /(\d+)/;
+        my ($output, $time) = run($library, $suite, $pes, 'bench.c', 'start');
+        $output =~ /^started $pes PEs$/m ? ($_ => [ $time / 1e6 ]) : ();
+    } @rows;
+}
+
+sub programs {
+    my ($library, $suite, @rows) = @_;
+    my %size;
+    @size{@programs} = @{ $suite->{sizes} };
+    return map {
+        my ($output) = run($library, $suite, 2, "../../examples/$_.c", $option{quick} ? 100 : $size{$_});
+        $output =~ / in ([\d.]+) ms: verified$/m ? ($_ => [$1]) : ();
+    } @rows;
+}
+
+sub memory {
+    my ($library, $suite, @rows) = @_;
+    return map {
+        my ($output) = run($library, $suite, /(\d+)/, 'footprint.c');
+        $output =~ /^resident (\d+)$/m ? ($_ => [$1]) : ();
+    } @rows;
 }
 
 # A process that computes for as long as this one lives.
@@ -145,65 +183,95 @@ sub start_hog {
     POSIX::_exit(0);
 }
 
-# A row's figures from the runs that `$counts` accepts, by their round trips.
-sub figures {
-    my ($row, $goal, $runs, $counts) = @_;
-    my $median = sub {
-        my @times = map { $_->[0] } grep { $counts->($_->[1]) } @{ $runs->{ $_[0] }{ $_[1] } // [] };
-        return median(@times ? \@times : undef);
-    };
-    my ($tessera, $peer) = map { $median->($_, $row) } qw(tessera peer);
-    my $floor = $median->(floor => $row =~ s/^static_//r);
-    my $limit =
-        $goal eq 'floor' ? $floor && $floor * $level
-      : $goal eq 'set' ? ($median->(tessera => $row =~ s/^team_//r) // 0) * $level
-      : $goal eq 'ms' ? 1e6
-      : $peer && $peer / $goal;
-    return { times => [ $tessera, $peer, $floor ],
-        ratio => $tessera && $peer ? sprintf('%.2f×', $peer / $tessera) : '',
-        met => $tessera && $limit ? 0 + ($tessera <= $limit) : undef };
-}
-
-# The processors are far apart when a round trip takes longer than `$far_from`.
-sub table_line {
-    my ($row, $goal, $runs, $unit, $far_from) = @_;
-    my $near = figures($row, $goal, $runs, sub { $_[0] <= $far_from });
-    my $far = figures($row, $goal, $runs, sub { $_[0] > $far_from });
-    my @verdicts = grep { defined } $near->{met}, $far->{met};
-    my $met = !$runs->{tessera}{$row} ? '**failed**' : !@verdicts ? ''
-      : !(any { !$_ } @verdicts) ? 'yes' : $near->{met} ? '**near only**' : $far->{met} ? '**far only**' : '**no**';
-    my %words = (floor => 'floor + 5%', set => 'active set + 5%', ms => '1 ms');
-    return join(' | ', "| $row", (map { number($_ && $_ / $unit) } @{ $near->{times} }), $near->{ratio},
-        $far_from ? $far->{ratio} : (), $words{$goal} // "$goal×", $met) . " |\n";
-}
-
-for my $suite (@suites{@suites}) {
-    my @goals = grep { $wanted{ $_->[0] } } pairs @{ $suite->{goals} } or next;
-    my @libraries = ('tessera', $option{peer} ? 'peer' : (), $suite->{floor} ? 'floor' : ());
-    # In a virtual machine the distance between two processors changes from second to second, and
-    # with what ran before. So the libraries take turns row by row, in a random order, and runs
-    # of two PEs are compared with those at the same distance.
-    my (%times, %kind);
-    push @{ $kind{ $_->[0] =~ s/^(team|static)_//r } }, $_->[0] for @goals;
-    my @kinds = @kind{ sort keys %kind };
+# Returns library => row => its runs.
+sub measure {
+    my ($suite, @rows) = @_;
+    my %runs;
     my @hogs = map { start_hog() } 1 .. ($suite->{hogs} // 0);
-    my $far_from = $suite->{probe} && !$option{quick} ? $option{far} : 0;
-    for my $round (1 .. $tries * $option{repeats}) {
-        for my $rows (@kinds) {
-            for my $library (shuffle @libraries) {
-                my $near = grep { $_->[1] <= $far_from } @{ $times{$library}{ $rows->[0] } // [] };
-                next if $round > $option{repeats} && ($failed || !$far_from || $near >= $option{repeats});
-                push @{ $times{$library}{ $_->[0] } }, $_->[1]
-                  for pairs measure($library, $suite, @$rows);
-            }
-        }
+    my @libraries = ('tessera', $option{peer} && !$suite->{no_peer} ? 'peer' : ());
+    for my $library (map { shuffle @libraries } 1 .. $option{repeats}) {
+        my %run = $suite->{measure}->($library, $suite, @rows);
+        push @{ $runs{$library}{$_} }, $run{$_} for keys %run;
+        $failed = 1 if any { !$run{$_} } @rows;
     }
     kill KILL => @hogs;
     waitpid $_, 0 for @hogs;
-    my ($unit, $unit_name) = $suite->{pes} ? (1, 'Nanoseconds') : (1e6, 'Milliseconds');
-    print "### $suite->{title}\n\n$unit_name, median of $option{repeats} runs.\n\n",
-      "| Row | Tessera | Open MPI | Floor | Ratio |", $far_from ? ' When far |' : '',
-      " Goal | Met |\n|---|--:|--:|--:|--:|", $far_from ? '--:|' : '', "--:|---|\n",
-      (map { table_line(@$_, \%times, $unit, $far_from) } @goals), "\n";
+    return \%runs;
 }
+
+# In a virtual machine the distance between two processors changes from second to second. Returns
+# whether they were far, and each library's runs, for the distance at which all ran most often.
+sub at_one_distance {
+    my (@lists) = @_;
+    my ($near, $far) = map {
+        my $is_far = $_;
+        [ map { [ grep { (($_->[1] // 0) > $option{far}) == $is_far } @$_ ] } @lists ];
+    } 0, 1;
+    my ($nears, $fars) = map { min map { scalar @$_ } @$_ } $near, $far;
+    return max($nears, $fars) == 0 ? ('mixed', @lists) : $nears >= $fars ? ('', @$near) : ('far', @$far);
+}
+
+sub middle { my ($runs, $field) = @_; return $runs && median([ map { $_->[$field] // 0 } @$runs ]) }
+sub times_as { return $_[0] ? sprintf('%.2f×', $_[0]) : '' }
+
+# A row's cells, by their columns.
+sub cells {
+    my ($row, $goals, $runs) = @_;
+    $runs->{tessera}{$row} or return { Row => $row, Verdict => '**failed**' };
+    my ($distance, $ours, $theirs) = at_one_distance(map { $runs->{$_}{$row} // () } qw(tessera peer));
+    my ($time, $floor, $of_floor) = map { middle($ours, $_) || undef } 0, 2, 3;
+    my $peer = middle($theirs, 0);
+    my $ratio = $peer && $time && $peer / $time;
+    my (@words, @met);
+    for (split ' ', $goals) {
+        my ($under, $bound, $of) = /^(<?)([\d.]+)([xf]?)$/;
+        push @words, $under ? 'under ' . number($bound) : $of eq 'x' ? "$bound×" : "$bound× floor";
+        push @met, $under ? $time < $bound : $of eq 'x' ? $ratio && $ratio >= $bound
+          : $of_floor && $of_floor <= $bound;
+    }
+    my $team = $runs->{tessera}{"team_$row"};
+    return {
+        Row => $row, Tessera => number($time), 'Open MPI' => number($peer), Floor => number($floor),
+        Ratio => times_as($ratio), 'Of floor' => times_as($of_floor), Distance => $distance,
+        'On a team' => number(middle($team, 0)), Goal => join(', ', @words),
+        Verdict => (any { defined && !$_ } @met) ? '**missed**' : @met && (all { $_ } @met) ? 'met' : '',
+    };
+}
+
+sub table {
+    my ($suite, @lines) = @_;
+    my @columns = grep {
+        my $column = $_;
+        ($column eq 'Open MPI' && !$suite->{no_peer}) || any { $_->{$column} } @lines;
+    } 'Row', 'Tessera', 'Open MPI', 'Floor', 'Ratio', 'Of floor', 'On a team', 'Distance', 'Goal', 'Verdict';
+    my $line = sub { '| ' . join(' | ', map { $_ // '' } @_) . " |\n" };
+    return ($suite->{unit} // 'Nanoseconds') . ".\n\n" . $line->(@columns)
+      . join('', map { /Row|Distance|Verdict/ ? '|---' : '|--:' } @columns) . "|\n"
+      . join '', map { $line->(@$_{@columns}) } @lines;
+}
+
+# Replaces all from a heading to the end of its first table.
+sub put_into {
+    my ($path, $heading, $table) = @_;
+    open my $file, '+<', $path or die "compare.pl: $path: $!\n";
+    my $text = do { local $/; <$file> };
+    $text =~ s/^\Q$heading\E\n(?:[^|#\n].*\n|\n)*(?:\|.*\n)*/$heading\n\n$table/m
+      or die "compare.pl: $path has no heading '$heading'.\n";
+    seek $file, 0, 0;
+    print {$file} $text;
+    truncate $file, tell $file and close $file or die "compare.pl: $path: $!\n";
+}
+
+my @missed;
+for my $name (@chosen) {
+    my $suite = $suites{$name};
+    my @goals = grep { $wanted{ $_->[0] } } pairs @{ $suite->{goals} } or next;
+    my $runs = measure($suite, map { $_->[0] } @goals);
+    my @lines = map { cells(@$_, $runs) } @goals;
+    my $table = table($suite, @lines);
+    print "### $suite->{title}\n\n$table\n";
+    put_into($option{into}, "### $suite->{title}", $table) if $option{into} && !$failed;
+    push @missed, map { "$name/$_->{Row}" } grep { $_->{Verdict} =~ /\*/ } @lines;
+}
+print 'Missed or failed: ', join(', ', @missed) || 'none', "\n";
 exit($failed ? 1 : 0);

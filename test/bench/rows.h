@@ -1,21 +1,23 @@
-/* The benchmark's rows: what each one times, and how its result is checked. Only bench.c includes
- * this. A timed loop holds the row's work and nothing else.
+/* The benchmark's rows: what each one times, and how its result is checked. bench.c includes this
+ * after <shmem.h>, and floor.c after its own routines. A timed loop holds the row's work and
+ * nothing else.
  *
  * In the one-sided rows PE 0 acts on PE 1 while the others wait in a barrier. */
 #ifndef BENCH_ROWS_H
 #define BENCH_ROWS_H
 
-#include <shmem.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define HAVE_TEAMS (SHMEM_MAJOR_VERSION * 100 + SHMEM_MINOR_VERSION >= 105)
 
 enum {
     KIB = 1024,
     MIB = 1024 * 1024,
-    MAX_PES = 128, /* whose collect still fits in a MiB */
-    STREAM = 512,  /* words that a stream of puts goes round */
+    MAX_PES = 128,         /* whose collect still fits in a MiB */
+    STREAM = 512,          /* words that a stream of puts goes round */
+    TABLE = 256 * KIB / 8, /* words among which a random one is picked */
     DEST_STRIDE = 3,
     SOURCE_STRIDE = 2,
     UNTOUCHED = -1
@@ -35,14 +37,14 @@ struct row {
     bool global; /* `source` and `dest` are globals instead of heap blocks */
 };
 
-static const struct row *row; /* the one being run */
-static int me, npes;
-static void *source, *dest;
-static long *lock;
+extern const struct row *row; /* the one being run */
+extern int me, npes;
+extern void *source, *dest;
+extern long *lock;
 /* Consecutive collectives alternate between two of each, as the specification requires. */
-static long *psync[2];
-static double *pwrk[2];
-static unsigned long fetched; /* the sum of what a loop read */
+extern long *psync[2];
+extern double *pwrk[2];
+extern unsigned long fetched; /* the sum of what a loop read */
 
 static long pattern(int pe, size_t i)
 {
@@ -119,6 +121,67 @@ static void g8(long n)
 static bool g8_right(long n)
 {
     return me != 0 || fetched == (unsigned long)(n * pattern(1, 0));
+}
+
+/* Steps Knuth's linear congruential generator, whose high bits give PE 0 or 1 and a word. */
+static inline size_t random_word(uint64_t *state, int *pe)
+{
+    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    *pe = (int)(*state >> 63);
+    return (*state >> 40) % TABLE;
+}
+
+static void gather(long n)
+{
+    const long *const words = source;
+    unsigned long sum = 0;
+    uint64_t state = 0;
+    int pe;
+    if (me == 0)
+        for (long i = 0; i < n; i++) {
+            const size_t word = random_word(&state, &pe);
+            sum += (unsigned long)shmem_long_g(&words[word], pe);
+        }
+    fetched = sum;
+}
+
+static bool gather_right(long n)
+{
+    unsigned long sum = 0;
+    uint64_t state = 0;
+    int pe;
+    for (long i = 0; me == 0 && i < n; i++) {
+        const size_t word = random_word(&state, &pe);
+        sum += (unsigned long)pattern(pe, word);
+    }
+    return fetched == sum;
+}
+
+static void scatter(long n)
+{
+    long *const words = dest;
+    uint64_t state = 0;
+    int pe;
+    if (me == 0)
+        for (long i = 0; i < n; i++) {
+            const size_t word = random_word(&state, &pe);
+            shmem_long_p(&words[word], (long)word, pe);
+        }
+}
+
+static bool scatter_right(long n)
+{
+    bool written[TABLE] = {false};
+    uint64_t state = 0;
+    int pe;
+    for (long i = 0; i < n; i++) {
+        const size_t word = random_word(&state, &pe);
+        written[word] |= pe == me;
+    }
+    for (long word = 0; word < TABLE; word++)
+        if (((const long *)dest)[word] != (written[word] ? word : UNTOUCHED))
+            return false;
+    return true;
 }
 
 static void fadd(long n)
@@ -326,6 +389,8 @@ static const struct row rows[] = {
     {"p8_quiet", p8_quiet, last_arrived, 8, LONGS, false},
     {"g8", g8, g8_right, 8, LONGS, false},
     {"fadd", fadd, fadd_right, 8, LONGS, false},
+    {"gather", gather, gather_right, 8, LONGS, false},
+    {"scatter", scatter, scatter_right, 8, LONGS, false},
     {"static_g8", g8, g8_right, 8, LONGS, true},
     {"static_fadd", fadd, fadd_right, 8, LONGS, true},
     {"pingpong", pingpong, last_arrived, 8, LONGS, false},
