@@ -103,7 +103,7 @@ static void work(int round, bool warming)
     } else if (is(others, "nonblocking")) {
         shmemx_request_handle_t request;
         shmemx_team_sync_nb(SHMEM_TEAM_WORLD, &request);
-        shmemx_wait_req(&request);
+        shmemx_wait_req(request);
     } else if (is(others, "threads") && round == 0 && warming) {
         pthread_t thread;
         CHECK_EQ(pthread_create(&thread, NULL, fetch_for_ever, NULL), 0);
