@@ -83,7 +83,7 @@ tsr_driver_endpoint_t *tsr_driver_connect(tsr_driver_worker_t *worker, const voi
 bool tsr_driver_progress(tsr_driver_worker_t *worker);
 
 /* What becomes readable when there is progress to make, or -1 if the network has no such event.
- * It works once after each tsr_driver_arm that returns true. */
+ * It works once after each tsr_driver_arm that returns true, for what happens after that. */
 int tsr_driver_descriptor(tsr_driver_worker_t *worker);
 bool tsr_driver_arm(tsr_driver_worker_t *worker);
 

@@ -178,10 +178,14 @@ static bool take_over(tsr_net_worker_t *worker, bool send_held)
     for (int round = 0; round < ROUNDS && !drained; round++) {
         tsr_bias_lock(&worker->lock, true);
         any |= send_held && round == 0 && tsr_net_send_held(worker, true);
-        if (tsr_net_drive(worker))
-            any = true;
-        else
-            drained = worker->descriptor < 0 || tsr_driver_arm(worker->driver);
+        bool happened = tsr_net_drive(worker);
+        drained = !happened && (worker->descriptor < 0 || tsr_driver_arm(worker->driver));
+        /* What came between that look and the arming raises no event. */
+        if (drained && worker->descriptor >= 0) {
+            happened = tsr_net_drive(worker);
+            drained = !happened;
+        }
+        any |= happened;
         if (drained && (worker->held || worker->active || worker->complete || worker->packets ||
                         worker->operations_in_use))
             raise_flag(&worker->used);
