@@ -62,23 +62,6 @@ TSR_INLINE_STEP int tsr_view_pe(shmem_ctx_t tsr_ctx, int tsr_pe)
     return tsr_team->tsr_start + tsr_pe * tsr_team->tsr_stride;
 }
 
-TSR_INLINE_STEP char *tsr_view_mapped(const tsr_view_segment_t *tsr_segment, int tsr_pe)
-{
-    char *const *const tsr_table = tsr_segment->tsr_mapped;
-    return *(tsr_table + (unsigned)tsr_pe);
-}
-
-TSR_INLINE_STEP int tsr_view_holds(const tsr_view_segment_t *tsr_segment, const void *tsr_address,
-                                   int tsr_pe, void **tsr_copy)
-{
-    char *const tsr_mapped = tsr_view_mapped(tsr_segment, tsr_pe);
-    const size_t tsr_offset = (uintptr_t)tsr_address - tsr_segment->tsr_base;
-    if (tsr_offset >= tsr_segment->tsr_limit || !tsr_mapped)
-        return 0;
-    *tsr_copy = tsr_mapped + tsr_offset;
-    return 1;
-}
-
 /* Finds a PE's copy of a scalar. A PE that is not mapped fails at once, as it has the longest way
  * to go. The heap is tried first, unless the compiler knows the variable. */
 TSR_INLINE_STEP int tsr_view_find(const void *tsr_address, int tsr_pe, void **tsr_copy)
@@ -88,11 +71,24 @@ TSR_INLINE_STEP int tsr_view_find(const void *tsr_address, int tsr_pe, void **ts
         tsr_known ? &tsr_view_1->tsr_data : &tsr_view_1->tsr_heap;
     const tsr_view_segment_t *const tsr_other =
         tsr_known ? &tsr_view_1->tsr_heap : &tsr_view_1->tsr_data;
+    char *const *const tsr_table = tsr_first->tsr_mapped;
+    size_t tsr_index = (unsigned)tsr_pe;
+    size_t tsr_offset;
+    char *tsr_mapped;
     TSR_AS_A_CALL();
-    return TSR_USUALLY((unsigned)tsr_pe < TSR_VIEW_PES) &&
-           TSR_USUALLY(tsr_view_mapped(tsr_first, tsr_pe)) &&
-           (TSR_USUALLY(tsr_view_holds(tsr_first, tsr_address, tsr_pe, tsr_copy)) ||
-            TSR_USUALLY(tsr_view_holds(tsr_other, tsr_address, tsr_pe, tsr_copy)));
+    if (!TSR_USUALLY(tsr_index < TSR_VIEW_PES) ||
+        !TSR_USUALLY(tsr_mapped = *(tsr_table + tsr_index)))
+        return 0;
+    tsr_offset = (uintptr_t)tsr_address - tsr_first->tsr_base;
+    if (!TSR_USUALLY(tsr_offset < tsr_first->tsr_limit)) {
+        __asm__("" : "+r"(tsr_index)); /* or gcc scales it beforehand, for both tables */
+        tsr_mapped = tsr_other->tsr_mapped[tsr_index];
+        tsr_offset = (uintptr_t)tsr_address - tsr_other->tsr_base;
+        if (!TSR_USUALLY(tsr_offset < tsr_other->tsr_limit) || !TSR_USUALLY(tsr_mapped))
+            return 0;
+    }
+    *tsr_copy = tsr_mapped + tsr_offset;
+    return 1;
 }
 
 /* The same for an atomic's operand. */
