@@ -71,7 +71,7 @@ static void step(void)
 }
 
 /* Collective. Gives the particles that PE 0 does not find exactly once. */
-static long census(void)
+static long count_wrong(void)
 {
     const size_t total = (size_t)shmem_n_pes() * PARTICLES;
     particle_t *particles = arrays[0].data;
@@ -103,7 +103,7 @@ int main(void)
     for (int i = 0; i < STEPS; i++)
         step();
     const size_t owned = count;
-    wrong = census();
+    wrong = count_wrong();
     wrong += count != owned;
 
     const particle_t *const particles = arrays[0].data;

@@ -8,7 +8,7 @@
 
 extern tsr_framework_t tsr_scoll_framework;
 
-/* Opens the loaded components, before the PEs exchange anything, and closes them. */
+/* Opens the loaded components, before the wire-up, and closes them. */
 void tsr_scoll_open(void);
 void tsr_scoll_close(void);
 

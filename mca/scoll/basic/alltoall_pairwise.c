@@ -5,7 +5,7 @@
  * MPICH", 2005. */
 #include "basic.h"
 
-static void exchange_eagerly(tsr_group_t *group, const tsr_coll_t *call)
+static void pairwise_eager(tsr_group_t *group, const tsr_coll_t *call)
 {
     for (int step = 1; step < group->size; step++) {
         const int to = tsr_basic_around(group, group->rank, step);
@@ -17,7 +17,7 @@ static void exchange_eagerly(tsr_group_t *group, const tsr_coll_t *call)
     }
 }
 
-static void exchange_packed(tsr_group_t *group, const tsr_coll_t *call, int to, int from)
+static void pairwise_packed(tsr_group_t *group, const tsr_coll_t *call, int to, int from)
 {
     const size_t most = tsr_min(call->count, TSR_BASIC_SCRATCH / 2 / call->width);
     tsr_scratch_t scratch;
@@ -45,7 +45,7 @@ bool tsr_basic_alltoall_pairwise(tsr_group_t *group, void *state, const tsr_coll
     tsr_basic_copy_elements(call, tsr_basic_dest_at(call, rank, 0), call->dest_stride,
                             tsr_basic_source_at(call, rank, 0), call->source_stride, call->count);
     if (contiguous && bytes <= TSR_GROUP_EAGER) {
-        exchange_eagerly(group, call);
+        pairwise_eager(group, call);
         return true;
     }
     for (int step = 1; step < group->size; step++) {
@@ -55,7 +55,7 @@ bool tsr_basic_alltoall_pairwise(tsr_group_t *group, void *state, const tsr_coll
             tsr_group_sendrecv(group, to, tsr_basic_source_at(call, to, 0), bytes, from,
                                tsr_basic_dest_at(call, from, 0), bytes);
         else
-            exchange_packed(group, call, to, from);
+            pairwise_packed(group, call, to, from);
     }
     return true;
 }

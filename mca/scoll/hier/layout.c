@@ -2,7 +2,7 @@
  *
  * Launchers deal PEs to nodes in blocks or in turn. Such a layout is two numbers, which rank 0
  * proposes and all check against the PEs that they map: lg P short messages. Any other takes a
- * table, and an exchange of 4 P bytes. */
+ * table, and an fcollect of 4 P bytes. */
 #include "hier.h"
 
 #include <stdlib.h>

@@ -78,7 +78,7 @@ static void sweep_ranks(sweep_t *sweep)
 }
 
 /* Counts around the group's size, which algorithms divide by, and sizes at and just past the powers
- * of two, where they change their ways. */
+ * of two, where they change their algorithms. */
 static void sweep_sizes(sweep_t *sweep)
 {
     const bool quick = sweep->plan->quick;
