@@ -1,13 +1,12 @@
 #include "opal/process/terminate.h"
 
 #include "opal/process/thread.h"
+#include "opal/util/message.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdio_ext.h>
 #include <unistd.h>
 
 enum {
@@ -24,41 +23,9 @@ static void die(void)
     kill(getpid(), SIGTERM);
 }
 
-static void flush_if_free(FILE *stream)
-{
-    if (ftrylockfile(stream) != 0)
-        return;
-    if (__fpending(stream) > 0)
-        fflush(stream);
-    funlockfile(stream);
-}
-
-static ssize_t flush_older(void *newest, const char *bytes, size_t count)
-{
-    (void)bytes;
-    for (FILE *stream = (*(FILE **)newest)->_chain; stream; stream = stream->_chain)
-        flush_if_free(stream);
-    return (ssize_t)count;
-}
-
-/* fflush(NULL) waits for each stream's lock in turn, which a thread that reads or keeps printing
- * may never give up. It begins with the newest stream, and holds the lock of their list meanwhile.
- * So a new one's write function can first flush all that are free. */
-static void flush(void)
-{
-    flush_if_free(stdout);
-    FILE *newest = NULL;
-    newest = fopencookie((void *)&newest, "w", (cookie_io_functions_t){.write = flush_older});
-    if (newest)
-        fputc(0, newest);
-    fflush(NULL);
-    if (newest)
-        fclose(newest);
-}
-
 void tsr_flush_within(int milliseconds)
 {
-    tsr_thread_run_within("tessera-flush", flush, milliseconds);
+    tsr_thread_run_within("tessera-flush", tsr_flush_streams, milliseconds);
 }
 
 /* fflush is not safe in a signal handler. */

@@ -1,6 +1,7 @@
 #include "opal/runtime/launcher.h"
 
 #include "opal/runtime/variables.h"
+#include "opal/util/message.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -325,7 +326,7 @@ void tsr_launcher_leave(void)
         /* A PE has failed. The launcher names it and ends the job, with that PE's status; only if
          * it does not is there something to add. */
         if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
-            fflush(NULL);
+            tsr_flush_streams();
             sleep(3);
         }
         require(status, "finalize with the other PEs");

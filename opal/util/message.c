@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,6 +51,32 @@ static void TSR_PRINTF(2, 0) print(const char *where, const char *format, va_lis
         continue;
 }
 
+/* The GNU C library exports its list of streams, though no header declares it. */
+void lock_streams(void) __asm__("_IO_list_lock");
+void unlock_streams(void) __asm__("_IO_list_unlock");
+FILE *newest_stream(void) __asm__("_IO_iter_begin");
+FILE *older_stream(FILE *stream) __asm__("_IO_iter_next");
+
+static void flush_if_free(FILE *stream)
+{
+    if (__fpending(stream) > 0 && ftrylockfile(stream) == 0) {
+        fflush(stream);
+        funlockfile(stream);
+    }
+}
+
+void tsr_flush_streams(void)
+{
+    flush_if_free(stdout);
+    lock_streams();
+    for (FILE *stream = newest_stream(); stream; stream = older_stream(stream))
+        flush_if_free(stream);
+    for (FILE *stream = newest_stream(); stream; stream = older_stream(stream))
+        if (__fpending(stream) > 0)
+            fflush(stream);
+    unlock_streams();
+}
+
 void tsr_note(const char *where, const char *format, ...)
 {
     va_list arguments;
@@ -69,7 +96,7 @@ void tsr_fatal(const char *where, const char *format, ...)
     va_end(arguments);
     if (end_job)
         end_job();
-    fflush(NULL);
+    tsr_flush_streams();
     _exit(1);
 }
 

@@ -8,4 +8,8 @@
  * other PEs. */
 void tsr_message_setup(int pe, void (*before)(void), void (*after)(void));
 
+/* In place of fflush(NULL), which waits for each stream's lock in turn. A thread that reads, or
+ * keeps printing, may never give one up. */
+void tsr_flush_streams(void);
+
 #endif

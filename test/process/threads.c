@@ -16,6 +16,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef PLAIN_PROCESS
+#include <shmemx.h>
+#endif
+
 #ifndef LOCAL_KIB
 #define LOCAL_KIB 1
 #endif
@@ -55,11 +59,33 @@ static size_t default_stack(void)
     return size;
 }
 
+#ifndef PLAIN_PROCESS
+static atomic_bool handled;
+
+static void use_stack(void *payload, size_t bytes, int sender, shmemx_am_token_t token)
+{
+    (void)payload, (void)bytes, (void)sender, (void)token;
+    volatile char frame[256 << 10];
+    for (size_t i = sizeof frame; i-- > 0;)
+        frame[i] = 1;
+    handled = frame[0];
+}
+#endif
+
+/* In a PE, a handler also needs room in a thread of the library. */
 static void thread_locals(void)
 {
     const size_t before = default_stack();
     locals[sizeof locals - 1] = 7;
-    whole_job();
+    shmem_init();
+    exchange();
+#ifndef PLAIN_PROCESS
+    shmemx_am_attach(0, use_stack);
+    shmemx_am_request((shmem_my_pe() + 1) % shmem_n_pes(), 0, NULL, 0);
+    while (!handled)
+        usleep(1000);
+#endif
+    shmem_finalize();
     CHECK_EQ(locals[sizeof locals - 1], 7);
     CHECK_EQ(default_stack(), before);
 }
@@ -119,6 +145,28 @@ static void main_ends_without_finalize(void)
 static void main_ends_before_init(void)
 {
     leave_main(true);
+}
+
+static void *read_for_ever(void *stream)
+{
+    CHECK_EQ(getc(stream), 'x');
+    return NULL;
+}
+
+/* The thread holds its stream's lock, for which exit does not wait. */
+static void exit_while_reading(void)
+{
+    int ends[2];
+    pthread_t thread;
+    shmem_init();
+    CHECK(pipe(ends) == 0);
+    FILE *const stream = fdopen(ends[0], "r");
+    CHECK(stream);
+    CHECK_EQ(pthread_create(&thread, NULL, read_for_ever, stream), 0);
+    while (ftrylockfile(stream) == 0) {
+        funlockfile(stream);
+        usleep(1000);
+    }
 }
 
 static void cleared_environment(void)
@@ -242,8 +290,7 @@ static long entries_of(const char *path)
     return count;
 }
 
-/* Caches fill in the first rounds. A leak of a single small block in each would pass; PMIx's store
- * took kilobytes. */
+/* Caches fill in the first rounds. PMIx 4.2 itself loses 32 bytes with every look-up. */
 static void rounds(void)
 {
     enum {
@@ -270,6 +317,7 @@ int main(int argc, char **argv)
                  {"main_ends_after_finalize", main_ends_after_finalize},
                  {"main_ends_without_finalize", main_ends_without_finalize},
                  {"main_ends_before_init", main_ends_before_init},
+                 {"exit_while_reading", exit_while_reading},
                  {"cleared_environment", cleared_environment},
                  {"interruptions", interruptions},
                  {"signals_stay", signals_stay},

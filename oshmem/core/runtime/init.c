@@ -8,6 +8,7 @@
 #include "opal/process/terminate.h"
 #include "opal/runtime/launcher.h"
 #include "opal/runtime/variables.h"
+#include "opal/util/message.h"
 #include "oshmem/core/diagnosis/checker.h"
 #include "oshmem/core/diagnosis/status_report.h"
 #include "oshmem/core/group/active_set.h"
@@ -91,7 +92,7 @@ __attribute__((destructor)) void tsr_unloading(void)
         return;
     }
     if (depth > 0) {
-        fflush(NULL);
+        tsr_flush_streams();
         tsr_announce(TSR_EVENT_BARRIER, "exit", NULL);
         depth = 0;
         let_tool_finish("exit");
@@ -227,7 +228,7 @@ void tsr_api_global_exit(int status)
 {
     if (exiting_here) {
         tsr_job_exit_finish();
-        fflush(NULL);
+        tsr_flush_streams();
         _exit(status);
     }
     exiting_here = true;

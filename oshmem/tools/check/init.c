@@ -102,7 +102,7 @@ __attribute__((destructor)) static void on_unload(void)
 {
     if (!tsr_chk_running || tsr_finalizing())
         return;
-    fflush(NULL);
+    fflush(stdout); /* not all: a thread that reads may hold its stream for ever */
     before_finalize(&(tsr_call_t){"exit", NULL}, true);
 }
 
