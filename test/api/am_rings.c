@@ -137,6 +137,38 @@ static void quiet_waits_for_replies(void)
     }
 }
 
+HANDLER(on_long_question)
+{
+    if (sender == 0)
+        shmemx_am_reply(1, payload, 1, token);
+    asked++;
+}
+
+/* PE 1 answers by a ring, and then sends a request of its own, on which acknowledgements ride. */
+static void acknowledgement_follows_replies(void)
+{
+    static const char block[SIZES];
+    static atomic_int sent;
+    for (int round = 1; round <= 5; round++) {
+        asked = answered = 0;
+        open_rings();
+        if (shmem_my_pe() == 0) {
+            for (int i = 0; i < 6; i++)
+                shmemx_am_request(1, 0, block, sizeof block);
+            while (sent < round)
+                usleep(100);
+            shmemx_am_quiet();
+            CHECK_EQ(answered, 6);
+        } else if (shmem_my_pe() == 1) {
+            while (asked < 6)
+                shmemx_am_poll();
+            shmemx_am_request(0, 0, block, sizeof block);
+            shmem_int_atomic_set((int *)&sent, round, 0);
+        }
+        shmem_barrier_all();
+    }
+}
+
 static shmemx_am_mutex mutex;
 static int guarded;
 
@@ -172,6 +204,7 @@ HANDLER(on_forward)
 {
     static const char block[FORWARDED_BYTES];
     shmemx_am_request(2, 1, block, sizeof block);
+    shmemx_am_reply(PONG, &(bool){false}, sizeof(bool), token);
     CHECK(allocated() < allocated_before + GROWTH_MAX);
 }
 
@@ -181,13 +214,18 @@ HANDLER(on_forwarded)
         usleep(300000);
 }
 
-/* From PE 0 by way of PE 1 to a slow PE 2. No acknowledgement of a slot tells PE 0 to wait. */
+/* From PE 0 by way of PE 1 to a slow PE 2. PE 0 keeps pace with the replies, so that no ring fills,
+ * and nothing comes by the transport to tell it to wait. */
 static void forwarded_flood_is_bounded(void)
 {
     allocated_before = allocated();
     open_rings();
-    for (int i = 0; shmem_my_pe() == 0 && i < FORWARDED_COUNT; i++)
+    pongs = 0;
+    for (int i = 0; shmem_my_pe() == 0 && i < FORWARDED_COUNT; i++) {
         shmemx_am_request(1, 0, NULL, 0);
+        while (pongs < i - 100)
+            shmemx_am_poll();
+    }
     shmem_barrier_all();
     CHECK_EQ(forwarded, shmem_my_pe() == 2 ? FORWARDED_COUNT : 0);
 }
@@ -203,6 +241,8 @@ int main(int argc, char **argv)
     with_handlers(on_question, on_answer, progress_after_leaving);
     with_handlers(on_question, on_answer, quiet_waits_for_replies);
     with_handlers(on_guarded, on_guarded, full_ring_stops_nobody);
+    if (shmem_n_pes() > 1)
+        with_handlers(on_long_question, on_answer, acknowledgement_follows_replies);
     if (shmem_n_pes() > 2)
         with_handlers(on_forward, on_forwarded, forwarded_flood_is_bounded);
     shmem_finalize();

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 static _Thread_local const char *awaited; /* by the next sleep */
-static atomic_long *sleeps;               /* in the sleeper's heap */
+static atomic_long *sleeps, *arrivals;    /* in the sleeper's heap */
 static int me, sleeper;
 
 /* Takes the place of the C library's, through which the library sleeps. */
@@ -41,12 +41,15 @@ long syscall(long number, ...)
     return result;
 }
 
-/* Returns whether this PE is the one to wait. */
+/* Returns whether this PE is the one to wait. The PEs meet without the library, whose barrier would
+ * wake the sleeper too. */
 static bool begin(const char *name)
 {
     static long count;
-    shmem_barrier_all();
     count++;
+    ++*arrivals;
+    while (*arrivals < count * shmem_n_pes())
+        usleep(500);
     if (me == sleeper)
         awaited = name;
     while (me != sleeper && *sleeps < count)
@@ -97,8 +100,9 @@ int main(void)
     shmem_init();
     me = shmem_my_pe();
     sleeper = shmem_n_pes() - 1;
-    sleeps = shmem_ptr(shmem_calloc(1, sizeof *sleeps), sleeper);
+    sleeps = shmem_ptr(shmem_calloc(2, sizeof *sleeps), sleeper);
     CHECK(sleeps && sleeper > 0);
+    arrivals = sleeps + 1;
     signals();
     locks();
     collectives();
