@@ -273,5 +273,5 @@ for my $name (@chosen) {
     put_into($option{into}, "### $suite->{title}", $table) if $option{into} && !$failed;
     push @missed, map { "$name/$_->{Row}" } grep { $_->{Verdict} =~ /\*/ } @lines;
 }
-print 'Missed or failed: ', join(', ', @missed) || 'none', "\n";
+printf "Took %d s. Missed or failed: %s\n", time - $^T, join(', ', @missed) || 'none';
 exit($failed ? 1 : 0);

@@ -35,9 +35,14 @@
 
 #define TSR_USUALLY(condition) __builtin_expect(!!(condition), 1)
 
-/* Whether no tool has taken a routine's name. If one has, by linking, preloading or --wrap, the
- * name has another address than its pshmem_ twin. Compilers would decide == by themselves. */
-#define TSR_UNWRAPPED(routine) TSR_USUALLY(((uintptr_t)routine ^ (uintptr_t)tsr_p##routine) < 2)
+/* Not 0 if a tool has taken a routine's name, by linking, preloading or --wrap: the name then has
+ * another address than its pshmem_ twin. The asm keeps a compiler from deciding that by itself. */
+#define TSR_WRAPPED(routine)                                                                       \
+    ({                                                                                             \
+        uintptr_t tsr_difference = (uintptr_t)routine ^ (uintptr_t)tsr_p##routine;                 \
+        __asm__("" : "+r"(tsr_difference));                                                        \
+        tsr_difference;                                                                            \
+    })
 
 /* The routine as the linker finds it, which the compiler would take for a recursion. */
 #define TSR_LINKED(routine)                                                                        \

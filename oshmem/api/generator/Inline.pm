@@ -53,10 +53,16 @@ sub definition {
     my $operation = $OPERATIONS{ $group->{OP} // $group->{kind} };
     $operation =~ s/^RESULT = // unless $returns;
     $operation =~ s/\b(TYPE|AT|VALUE|COMPARE|RESULT)\b/$words{$1}/g;
+
+    # The way to a remote PE is shorter with the test for a tool last. But a tool may be there to
+    # catch a context that is gone, so that must not be read before.
+    my @conditions = (condition($routine, \%named), 'TSR_USUALLY(!tsr_wrapped)');
+    @conditions = reverse @conditions if $named{context};
     my @lines = (
+        "const uintptr_t tsr_wrapped = TSR_WRAPPED($name);",
         $type ? 'void *tsr_at;' : (),
         $returns ? "$type tsr_result;" : (),
-        "if (TSR_UNWRAPPED($name) && " . condition($routine, \%named) . ') {',
+        'if (' . join(' && ', @conditions) . ') {',
         (map { "    $_;" } split(/; /, $operation), 'TSR_AS_A_CALL()',
             $returns ? 'return tsr_result' : 'return'),
         '}',
