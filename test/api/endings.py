@@ -81,6 +81,8 @@ def messages(case, leavers, slurm):
         allowed.append(rf"tessera: {pe}: (crashed on|backtrace:).*\n( {{9}}.*\n)*")
     elif case.status and not case.is_global() and not slurm:
         needed.append(rf"oshrun: {pe} .* exited with status {case.status}\.\n")
+    if slurm:  # the job before this one may still hold the nodes
+        allowed.append(r"srun: job \d+ (queued and waiting for|has been allocated) resources\n")
     if slurm and case.status:
         allowed.append(r"(srun|slurmstepd[-\w]*): .*\n")
     return needed, allowed
