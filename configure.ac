@@ -36,5 +36,16 @@ AS_IF([test "x$with_ucx" != xno],
             [AC_MSG_WARN([UCX was not found: jobs will run on one node only])])])])
 AM_CONDITIONAL([HAVE_UCX], [test $have_ucx = yes])
 
+AC_ARG_WITH([libfabric],
+    [AS_HELP_STRING([--with-libfabric=DIR], [use the libfabric that is installed under DIR])
+AS_HELP_STRING([--without-libfabric], [build no ofi components (default: use libfabric if found)])])
+have_ofi=no
+AS_IF([test "x$with_libfabric" != xno],
+    [TSR_DEPENDENCY([LIBFABRIC], [libfabric], [libfabric >= 1.9], [have_ofi=yes],
+        [AS_IF([test -n "$with_libfabric"],
+            [AC_MSG_ERROR([libfabric 1.9 or later was not found. On Debian: apt install libfabric-dev; elsewhere give --with-libfabric=DIR])],
+            [AC_MSG_NOTICE([libfabric was not found: Slingshot, EFA and Omni-Path need it])])])])
+AM_CONDITIONAL([HAVE_OFI], [test $have_ofi = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

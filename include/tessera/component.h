@@ -54,6 +54,10 @@ typedef struct tsr_component {
     const char *(*query)(void);
     const char *(*open)(void);
     void (*close)(void);
+
+    /* Optional, before its parameters are set. It may change the default priority to suit this
+     * machine, and returns why that is what it is. Every job calls it, so it must be quick. */
+    const char *(*assess)(int *priority);
 } tsr_component_t;
 
 /* The descriptor's first fields. Each framework's header wraps this. */

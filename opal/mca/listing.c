@@ -29,14 +29,17 @@ static void print_component(FILE *out, bool parsable, const char *framework,
 {
     const tsr_component_t *const component = &entry->component;
     if (!parsable) {
-        fprintf(out, "  MCA %s: %s (priority %d)%s%s\n", framework, component->name,
-                entry->priority, *component->summary ? ": " : "", component->summary);
+        fprintf(out, "  MCA %s: %s (priority %d)%s%s%s%s\n", framework, component->name,
+                entry->priority, *component->summary ? ": " : "", component->summary,
+                entry->assessment ? "; " : "", entry->assessment ? entry->assessment : "");
         return;
     }
     char *const prefix = tsr_format("mca:%s:%s", framework, component->name);
     fprintf(out, "%s:version:api:%u\n", prefix, component->framework_version);
     fprintf(out, "%s:priority:%d\n", prefix, entry->priority);
     print_field(out, prefix, "summary", component->summary);
+    if (entry->assessment)
+        print_field(out, prefix, "assessment", entry->assessment);
     print_field(out, prefix, "path", entry->path);
     free(prefix);
 }

@@ -14,7 +14,8 @@ typedef struct tsr_mca_entry {
     void *table;
     const char *path;
     int priority;
-    bool named; /* the user asked for it by name */
+    const char *assessment; /* why its default priority is what it is, or NULL */
+    bool named;             /* the user asked for it by name */
     bool opened;
     const char *obstacle; /* why it could not be opened */
 } tsr_mca_entry_t;

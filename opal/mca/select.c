@@ -132,6 +132,8 @@ static void add_entry(tsr_framework_t *framework, const tsr_plugin_t *plugin, bo
                              .path = plugin->path,
                              .named = named};
     tsr_mca_reread_table(framework, &entry);
+    if (entry.component.assess)
+        entry.assessment = entry.component.assess(&entry.component.priority);
     char *const initial = tsr_format("%d", entry.component.priority);
     const tsr_param_t rows[] = {
         {.name = "priority",
@@ -233,9 +235,12 @@ static void load(tsr_framework_t *framework, bool all)
             consider(framework, plugin, &selection);
     free(selection.names);
 
-    for (size_t i = 0; framework->verbose >= VERBOSE_SELECTION && i < framework->count; i++)
-        tsr_note(framework->name, "component %s is a candidate, with priority %d",
-                 framework->entries[i].component.name, framework->entries[i].priority);
+    for (size_t i = 0; framework->verbose >= VERBOSE_SELECTION && i < framework->count; i++) {
+        const tsr_mca_entry_t *const entry = &framework->entries[i];
+        tsr_note(framework->name, "component %s is a candidate, with priority %d%s%s",
+                 entry->component.name, entry->priority, entry->assessment ? "; " : "",
+                 entry->assessment ? entry->assessment : "");
+    }
 }
 
 void tsr_mca_load(tsr_framework_t *framework)

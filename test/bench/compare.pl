@@ -13,8 +13,8 @@ use Bench qw(median number run_job);
 
 my $usage = <<'END';
 Usage: test/bench/compare.pl [OPTIONS]
-  --suite LIST       node, oversubscribed, hogs, tcp, start, programs, tcp_programs, memory, or
-                     all (default node)
+  --suite LIST       node, oversubscribed, hogs, tcp, ofi, start, programs, tcp_programs, memory,
+                     or all (default node)
   --rows LIST        only these rows, such as p8,barrier
   --repeats N        runs of each library; the median is shown (default 5)
   --far NANOSECONDS  the round trip of a cache line above which a run counts as far (default 280)
@@ -30,6 +30,8 @@ END
 # A row's goals. "10x": the peer takes at least 10 times as long. "2.5f": ours takes at most 2.5
 # times the floor's time. "<7": it is under 7 of the table's unit.
 my %tcp = (tls => 'tcp,self', tessera => [qw(--mca spml ucx)], peer => [ '--mca', 'btl', 'tcp,self' ]);
+my @tcp_goals = (p8 => '40x', iput4k => '1000x', iget4k => '1000x', put1m => '3x',
+    map { $_ => '1x' } qw(g8 fadd p8_quiet pingpong barrier sum8 sum1m));
 my @programs = qw(random_updates index_gather graph_search);
 my @suites = (
     node => {
@@ -55,8 +57,11 @@ my @suites = (
     },
     tcp => {
         title => 'UCX over TCP, 2 PEs', measure => \&operations, pes => 2, probe => 1, %tcp,
-        goals => [ p8 => '40x', iput4k => '1000x', iget4k => '1000x', put1m => '3x',
-            map { $_ => '1x' } qw(g8 fadd p8_quiet pingpong barrier sum8 sum1m) ],
+        goals => \@tcp_goals,
+    },
+    ofi => {
+        title => 'libfabric over TCP, 2 PEs', measure => \&operations, pes => 2, probe => 1, %tcp,
+        tessera => [qw(--mca spml ofi -x FI_PROVIDER=tcp;ofi_rxm)], apart => 1, goals => \@tcp_goals,
     },
     start => {
         title => 'A whole job, 2 and 16 PEs', measure => \&whole_jobs, unit => 'Milliseconds',
@@ -132,7 +137,11 @@ sub run {
     open my $probe, '>', $ENV{BENCH_PROBE} or die "compare.pl: $ENV{BENCH_PROBE}: $!\n";
     truncate $probe, 4096;
     delete $ENV{BENCH_PROBE} unless $suite->{probe} && !$option{quick};
-    my ($output, $time) = run_job($option{timeout}, "$prefix{$library}/bin/oshrun",
+    # libfabric takes any interface that it finds.
+    my @apart = $suite->{apart} && $library eq 'tessera'
+      ? (qw(unshare --net --map-root-user sh -c), 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"', '-')
+      : ();
+    my ($output, $time) = run_job($option{timeout}, @apart, "$prefix{$library}/bin/oshrun",
         @{ $launch_options{$library} }, @{ $suite->{$library} // [] }, '-n', $pes,
         built($library, $source), @arguments);
     return ($output // '', $time);

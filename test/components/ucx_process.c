@@ -61,7 +61,8 @@ static void ucx_is_absent(void)
 static void handlers_are_unchanged(void)
 {
     exchange();
-    CHECK(dlopen("libucs.so.0", RTLD_NOW | RTLD_NOLOAD));
+    CHECK(dlopen("libucs.so.0", RTLD_NOW | RTLD_NOLOAD) ||
+          dlopen("libfabric.so.1", RTLD_NOW | RTLD_NOLOAD));
     for (int number = 1; number < NSIG; number++) {
         struct sigaction now;
         if (number != SIGTERM && sigaction(number, NULL, &now) == 0 &&

@@ -1,6 +1,6 @@
 """Starts ./other_user, and pesters that job's own sockets at every stage. Nothing may come of it.
 
-Usage: strays.py pmix|sm|ucx [FILES [OPTION...]]     FILES is the job's limit on open files
+Usage: strays.py pmix|sm|network [FILES [OPTION...]]     FILES is the job's limit on open files
 """
 import contextlib
 import os
@@ -92,7 +92,7 @@ def ports_of(pid):
             if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 
 
-def pester_ucx(pes):
+def pester_network(pes):
     for pe in pes:
         pid = os.readlink(f"pid.{pe}")
         for port in eventually(lambda pid=pid: ports_of(pid)):
@@ -139,7 +139,7 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 files = int(sys.argv[2]) if len(sys.argv) > 2 else hard
 at_pmix = pester_pmix if sys.argv[1] == "pmix" else lambda: None
 at_sm = pester_sm if sys.argv[1] == "sm" else lambda: None
-at_ucx = pester_ucx if sys.argv[1] == "ucx" else lambda pes: None
+at_network = pester_network if sys.argv[1] == "network" else lambda pes: None
 for leftover in [*Path().glob("*.[01]"), *map(Path, ["connect", "begin", "end"])]:
     leftover.unlink(missing_ok=True)
 
@@ -154,13 +154,13 @@ try:
     eventually(Path("pid.0").is_symlink)
     at_pmix()  # while PE 0 starts, and waits in the fence
     at_sm()
-    at_ucx([0])  # before the PEs have connected to each other
+    at_network([0])  # before the PEs have connected to each other
     Path("begin").touch()
     for _ in range(2):
         line = job.stdout.readline()
         assert line == "running\n", line
     at_pmix()  # before the last fence
-    at_ucx([0, 1])
+    at_network([0, 1])
     Path("end").touch()
     rest = job.stdout.read()
     assert (job.wait(), rest) == (0, ""), (job.returncode, rest)

@@ -4,4 +4,4 @@ endif
 mca_atomic_ucx_mca_atomic_ucx_la_SOURCES = mca/atomic/ucx/component.c
 mca_atomic_ucx_mca_atomic_ucx_la_CPPFLAGS = $(SDK_CPPFLAGS)
 mca_atomic_ucx_mca_atomic_ucx_la_LDFLAGS = $(component_link_flags)
-mca_atomic_ucx_mca_atomic_ucx_la_LIBADD = libtessera.la -ldl
+mca_atomic_ucx_mca_atomic_ucx_la_LIBADD = mca/common/net/libcomponent.la libtessera.la

@@ -9,3 +9,8 @@ mca_common_net_libnet_la_SOURCES = mca/common/net/bias.c mca/common/net/bias.h \
     mca/common/net/worker.c
 mca_common_net_libnet_la_CPPFLAGS = $(SDK_CPPFLAGS) $(LIBEVENT_CFLAGS)
 mca_common_net_libnet_la_LIBADD = $(LIBEVENT_LIBS)
+
+noinst_LTLIBRARIES += mca/common/net/libcomponent.la
+mca_common_net_libcomponent_la_SOURCES = mca/common/net/component.c mca/common/net/component.h
+mca_common_net_libcomponent_la_CPPFLAGS = $(SDK_CPPFLAGS)
+mca_common_net_libcomponent_la_LIBADD = -ldl

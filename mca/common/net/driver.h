@@ -12,6 +12,13 @@
 
 #pragma GCC visibility push(hidden)
 
+enum {
+    TSR_NET_PACKET_OVERHEAD = 128, /* bytes of a message beyond the settings' packet size */
+    /* Bytes of a put or get. Pings queue behind those, and gigabytes would make a peer seem gone.
+     */
+    TSR_NET_PART_MAX = 1 << 20
+};
+
 /* The driver's. */
 typedef struct tsr_driver_worker tsr_driver_worker_t;
 typedef struct tsr_driver_endpoint tsr_driver_endpoint_t;
@@ -43,6 +50,9 @@ typedef struct tsr_driver {
     /* The local side of a put, get or atomic must be registered, and so be writable. A message must
      * be writable too. */
     bool registers_local;
+
+    /* What is registered serves only one worker, so all contexts must share that. */
+    bool one_worker;
 
     /* Within a node, and, or and xor do not work if they fetch. */
     bool no_local_fetching_logic;
@@ -122,7 +132,7 @@ tsr_net_status_t tsr_driver_get(tsr_driver_endpoint_t *endpoint, const tsr_net_l
 tsr_net_status_t tsr_driver_post_get(tsr_driver_endpoint_t *endpoint, void *dest, size_t bytes,
                                      uint64_t address, tsr_driver_key_t *key);
 
-/* The buffer is two 8-byte words for the driver's use. With `fetch`, the earlier value is at its
+/* The buffer is three 8-byte words for the driver's use. With `fetch`, the earlier value is at its
  * start on completion. `amo` is not needed after the call. */
 tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_net_local_t *local,
                                    const tsr_amo_t *amo, bool fetch, uint64_t address,

@@ -29,6 +29,10 @@ struct tsr_net_packet {
     char records[];
 };
 
+_Static_assert(sizeof(tsr_net_label_t) + sizeof(tsr_net_record_t) + TSR_AM_HEADER_MAX <=
+                   TSR_NET_PACKET_OVERHEAD,
+               "a driver must have room for any packet");
+
 static size_t capacity(void)
 {
     return tsr_net_record_length(TSR_AM_HEADER_MAX, tsr_net.settings.packet_size);

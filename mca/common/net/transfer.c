@@ -12,9 +12,7 @@
 
 enum {
     OPERATIONS = 256,
-    BOUNCES = 32,
-    /* Pings queue behind operations, and gigabytes of those would make a live peer seem gone. */
-    PART_MAX = 1 << 20
+    BOUNCES = 32
 };
 
 static void give_back(tsr_net_operation_t *operation)
@@ -131,7 +129,8 @@ static size_t start_part(transfer_t *transfer, char *buffer, tsr_symm_t place, s
     if (!tsr_net_is_ready(link, place))
         return 0;
     const tsr_net_key_t *const key = &link->recent;
-    size_t bytes = tsr_min(tsr_min(left, PART_MAX), key->start + tsr_net_key_size(key) - place);
+    size_t bytes =
+        tsr_min(tsr_min(left, TSR_NET_PART_MAX), key->start + tsr_net_key_size(key) - place);
 
     tsr_net_local_t local = worker->idle->own;
     char *bounce = NULL;

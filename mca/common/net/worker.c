@@ -28,7 +28,7 @@ void *tsr_net_ctx_create(bool is_default)
 {
     pthread_mutex_lock(&pool_lock);
     tsr_net_worker_t *chosen = tsr_net.workers[0];
-    if (!is_default && tsr_net.job->threaded) {
+    if (!is_default && tsr_net.job->threaded && !tsr_driver.one_worker) {
         for (int i = 1; i < tsr_net.worker_count; i++)
             if (i == 1 || tsr_net.workers[i]->users < chosen->users)
                 chosen = tsr_net.workers[i];

@@ -3,7 +3,6 @@
 #define MCA_COMMON_UCX_PRIVATE_H
 
 #include "../net/driver.h"
-#include "interface.h"
 
 #include <ucp/api/ucp.h>
 

@@ -47,8 +47,9 @@ static _Noreturn void unreachable(int pe)
     }
     tsr_fatal("spml",
               "PE %d shares no memory with this one, and no selected transport reaches it.\n"
-              "Between nodes Tessera needs UCX: do not exclude it with --mca spml. If oshmem_info\n"
-              "does not list it, install UCX (Debian: libucx-dev) and build Tessera again.",
+              "Between nodes Tessera needs ucx or ofi: do not exclude both with --mca spml. If\n"
+              "oshmem_info lists neither, install UCX (Debian: libucx-dev) or libfabric, and\n"
+              "build Tessera again.",
               pe);
 }
 

@@ -4,4 +4,4 @@ endif
 mca_spml_ucx_mca_spml_ucx_la_SOURCES = mca/spml/ucx/component.c
 mca_spml_ucx_mca_spml_ucx_la_CPPFLAGS = $(SDK_CPPFLAGS)
 mca_spml_ucx_mca_spml_ucx_la_LDFLAGS = $(component_link_flags)
-mca_spml_ucx_mca_spml_ucx_la_LIBADD = libtessera.la -ldl
+mca_spml_ucx_mca_spml_ucx_la_LIBADD = mca/common/net/libcomponent.la libtessera.la
