@@ -107,12 +107,11 @@ static bool keeps_order(const struct fi_info *info)
            info->ep_attr->max_order_raw_size >= TSR_NET_PART_MAX;
 }
 
-/* Otherwise ofi_rxm sends a long message by letting anybody read it who guesses a small number. */
-static void avoid_rendezvous(void)
+static void set_default(const char *name, size_t value)
 {
-    char size[32];
-    snprintf(size, sizeof size, "%zu", tsr_ofi.message_max);
-    setenv("FI_OFI_RXM_SAR_LIMIT", size, 0);
+    char text[32];
+    snprintf(text, sizeof text, "%zu", value);
+    setenv(name, text, 0);
 }
 
 static const char *refuse(const char *reason)
@@ -126,6 +125,11 @@ const char *tsr_driver_open(const tsr_net_settings_t *settings, bool emulate)
     const bool wants_atomics = tsr_atomic_is_named(tsr_driver.name);
     const bool user_chose = getenv("FI_PROVIDER") != NULL;
     tsr_ofi.message_max = tsr_round_up(settings->packet_size + TSR_NET_PACKET_OVERHEAD, 64);
+    /* ofi_rxm would size its queue for 1,024 peers, which is more than some cards have room for. */
+    const size_t peers =
+        (size_t)tsr_job()->npes * (tsr_job()->threaded ? settings->max_workers : 1);
+    if (peers < 1024)
+        set_default("FI_UNIVERSE_SIZE", peers);
     tsr_ofi.info = find(0, 0, NULL);
     if (!tsr_ofi.info || (!provider_of(tsr_ofi.info)->name && !user_chose))
         return refuse("libfabric has no provider of reliable messages between nodes; check "
@@ -143,8 +147,9 @@ const char *tsr_driver_open(const tsr_net_settings_t *settings, bool emulate)
     if (emulate && !tsr_ofi.write_level)
         return refuse("libfabric's provider has no one-sided operations");
     struct fi_info *const info = tsr_ofi.info;
+    /* Otherwise it sends a long message by letting anybody read it who guesses a small number. */
     if (strcmp(info->fabric_attr->prov_name, "tcp;ofi_rxm") == 0)
-        avoid_rendezvous();
+        set_default("FI_OFI_RXM_SAR_LIMIT", tsr_ofi.message_max);
     tsr_ofi_require(fi_fabric(info->fabric_attr, &tsr_ofi.fabric, NULL), "open the fabric");
     tsr_ofi_require(fi_domain(tsr_ofi.fabric, info, &tsr_ofi.domain, NULL), "open the domain");
     const bool has_atomics = info->caps & FI_ATOMIC && tsr_ofi.write_level && tsr_ofi_has_atomics();
