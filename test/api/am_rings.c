@@ -15,6 +15,7 @@ enum {
     STUCK_COUNT = 1500, /* more than a ring, and less than a window */
     FORWARDED_COUNT = 40000,
     FORWARDED_BYTES = 1024,
+    WINDOW = 512 << 10,
     GROWTH_MAX = 12 << 20
 };
 
@@ -230,6 +231,61 @@ static void forwarded_flood_is_bounded(void)
     CHECK_EQ(forwarded, shmem_my_pe() == 2 ? FORWARDED_COUNT : 0);
 }
 
+static atomic_int step;
+static int taken, by_ring[3];
+
+static void await_step(int number)
+{
+    while (step < number)
+        usleep(100);
+}
+
+/* The first fills its own PE's backlog. The first two wait until the next has been sent, so neither
+ * an acknowledgement nor the library's thread comes between. */
+HANDLER(on_congesting)
+{
+    static char window[WINDOW];
+    by_ring[taken++] = came_by_ring(payload);
+    for (int i = 0; taken == 1 && i < 2; i++)
+        shmemx_am_request(1, 1, window, sizeof window);
+    if (taken == 2)
+        shmem_int_atomic_set((int *)&step, 1, 0);
+    if (taken < 3)
+        await_step(taken);
+}
+
+HANDLER(on_window)
+{
+    CHECK_EQ(nbytes, WINDOW);
+}
+
+/* A round counts if its first two requests found the ring open. */
+static void congestion_closes_the_ring(void)
+{
+    for (int rounds = 0; rounds < 3;) {
+        step = taken = 0;
+        open_rings();
+        if (shmem_my_pe() == 0) {
+            shmemx_am_mutex_lock(&mutex); /* so that no request waits */
+            shmemx_am_request(1, 0, NULL, 0);
+            shmemx_am_request(1, 0, NULL, 0);
+            shmem_int_atomic_set((int *)&step, 1, 1);
+            await_step(1);
+            shmemx_am_request(1, 0, NULL, 0);
+            shmem_int_atomic_set((int *)&step, 2, 1);
+            shmemx_am_mutex_unlock(&mutex);
+        }
+        shmem_barrier_all();
+        int ways[3];
+        shmem_int_get(ways, by_ring, 3, 1);
+        if (ways[0] && ways[1]) {
+            CHECK(!ways[2]);
+            rounds++;
+        }
+        shmem_barrier_all();
+    }
+}
+
 int main(int argc, char **argv)
 {
     must_be_used = argc > 1 && strcmp(argv[1], "used") == 0;
@@ -243,6 +299,8 @@ int main(int argc, char **argv)
     with_handlers(on_guarded, on_guarded, full_ring_stops_nobody);
     if (shmem_n_pes() > 1)
         with_handlers(on_long_question, on_answer, acknowledgement_follows_replies);
+    if (shmem_n_pes() > 1 && must_be_used)
+        with_handlers(on_congesting, on_window, congestion_closes_the_ring);
     if (shmem_n_pes() > 2)
         with_handlers(on_forward, on_forwarded, forwarded_flood_is_bounded);
     shmem_finalize();
