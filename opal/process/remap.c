@@ -56,19 +56,22 @@ static bool copy_to_file(const tsr_area_t *area, int page_map)
 }
 
 /* The loader's mapping is kept aside for its initial values, which MADV_DONTNEED restores. In
- * between, the program has no globals, so nothing is called that it might define. */
+ * between, the program has no globals, so nothing is called that it might define: not even its own
+ * `syscall`, unless the C library comes before this one. */
 static bool swap_in(tsr_area_t *area)
 {
+    void *const next = dlsym(RTLD_NEXT, "syscall");
+    long (*const call)(long, ...) = next ? (long (*)(long, ...))next : syscall;
     const size_t loaded = area->loaded;
     char *const aside =
         loaded ? mmap(NULL, loaded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
-    const bool kept = aside != MAP_FAILED && syscall(SYS_mremap, area->base, loaded, loaded,
-                                                     MREMAP_MAYMOVE | MREMAP_FIXED, aside) != -1;
-    if (syscall(SYS_mmap, area->base, area->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                area->fd, area->offset) == -1) {
+    const bool kept = aside != MAP_FAILED && call(SYS_mremap, area->base, loaded, loaded,
+                                                  MREMAP_MAYMOVE | MREMAP_FIXED, aside) != -1;
+    if (call(SYS_mmap, area->base, area->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+             area->fd, area->offset) == -1) {
         const int error = errno;
         if (kept)
-            syscall(SYS_mremap, aside, loaded, loaded, MREMAP_MAYMOVE | MREMAP_FIXED, area->base);
+            call(SYS_mremap, aside, loaded, loaded, MREMAP_MAYMOVE | MREMAP_FIXED, area->base);
         errno = error;
         return false;
     }
