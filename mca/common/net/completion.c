@@ -228,7 +228,14 @@ static void finish_awaiting(tsr_net_worker_t *worker, const awaited_t *awaited)
         free(awaited->list);
 }
 
-/* With `ordering`, only what could be overtaken counts. */
+/* What a later operation could overtake although the device keeps its order. A store to a mapped
+ * peer does not go through the device at all. */
+static uint64_t round_for_order(const tsr_net_link_t *link)
+{
+    return tsr_segment(TSR_SEGMENT_HEAP)->mapped[link->pe] ? link->rounds.for_all
+                                                           : link->rounds.for_signals;
+}
+
 static void complete(tsr_net_worker_t *worker, bool ordering)
 {
     if (is_clean(worker))
@@ -237,7 +244,7 @@ static void complete(tsr_net_worker_t *worker, bool ordering)
     begin_awaiting(worker, &awaited);
     for (tsr_net_link_t *link = next_dirty(&worker->dirty); link;
          link = next_dirty(&link->next_dirty))
-        add_awaited(&awaited, link, ordering ? link->rounds.for_signals : link->rounds.for_all);
+        add_awaited(&awaited, link, ordering ? round_for_order(link) : link->rounds.for_all);
     finish_awaiting(worker, &awaited);
 }
 
