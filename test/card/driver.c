@@ -157,6 +157,12 @@ static tsr_net_status_t queue(tsr_driver_endpoint_t *endpoint, card_header_t hea
         command->local_key = 0;
         command->request = NULL;
     }
+    /* The buffer of an atomic that does not fetch is free at once. */
+    if (header.kind == CARD_ATOMIC && !header.fetch && card_random() % 2) {
+        command->local_key = 0;
+        command->request = NULL;
+        tsr_net_complete(local->request);
+    }
     ++*counter;
     card_ring();
     mtx_unlock(&card.lock);

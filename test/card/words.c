@@ -21,6 +21,19 @@ static void warm_up(void *word)
         shmem_putmem(word, &(uint64_t){0}, sizeof(uint64_t), right);
 }
 
+/* With no quiet, and before anything else has used the engine's operations. */
+static void stream_of_atomics(void)
+{
+    enum {
+        COUNT = 600
+    };
+    static long count;
+    for (int i = 0; i < COUNT; i++)
+        shmem_long_atomic_inc(&count, right);
+    shmem_barrier_all();
+    CHECK_EQ(count, COUNT);
+}
+
 /* Around both ends of a chunk, whichever multiple of 64 KiB from a 64 KiB boundary they are. */
 static void words_across_chunks(char *block, size_t width, int round)
 {
@@ -89,7 +102,8 @@ static void narrow_words(void)
 {
     static int halves[3];
     static short shorts[3];
-    shorts[0] = shorts[2] = halves[0] = halves[2] = -1;
+    shorts[0] = shorts[2] = -1;
+    halves[0] = halves[2] = -1;
     halves[1] = 0;
     shmem_barrier_all();
     for (int i = 0; i < REPEATS; i++) {
@@ -127,6 +141,7 @@ int main(int argc, char **argv)
     char *const block = shmem_align(64 << 10, BYTES);
     if (argc > 1 && me == 0)
         err(argv[1], (long *)block);
+    stream_of_atomics();
     for (int round = 0; round < 8; round++)
         words_across_chunks(block, round % 3 ? 8 : 4, round);
     gets_alone((long *)block);

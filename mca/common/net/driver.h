@@ -143,6 +143,7 @@ tsr_net_status_t tsr_driver_atomic(tsr_driver_endpoint_t *endpoint, const tsr_ne
 tsr_net_status_t tsr_driver_flush(tsr_driver_endpoint_t *endpoint, tsr_net_request_t *request);
 
 /* What a driver calls, from within any call on the same worker but the one that starts the request.
+ * An atomic that does not fetch may end within that one too, which still says that it is pending.
  * Anybody may have sent a message, whose two parts may also come as one `head`. */
 void tsr_net_receive(tsr_net_worker_t *worker, const void *head, size_t head_bytes,
                      const void *body, size_t body_bytes);

@@ -92,9 +92,10 @@ static inline bool post(tsr_net_link_t *link, const tsr_amo_t *amo, bool search)
 {
     if (amo->op < TSR_AMO_ADD)
         __builtin_unreachable();
-    const tsr_net_operation_t *const operation = enter(link, amo->target, amo->width, search);
+    tsr_net_operation_t *const operation = enter(link, amo->target, amo->width, search);
     if (TSR_UNLIKELY(!operation))
         return false;
+    operation->request.link = link; /* it may end within the call */
     const tsr_net_key_t *const key = &link->recent;
     return leave(link,
                  tsr_driver_atomic(link->endpoint, &operation->own, amo, false,
