@@ -50,7 +50,7 @@ my @files;
 find({ no_chdir => 1, wanted => sub { push @files, $_ if /\.[ch]$/ && !m{/api/tests/} } },
     qw(include opal mca oshmem/core oshmem/ext oshmem/api));
 
-my (%owners, %wanted);
+my %source_of;
 for my $file (sort @files) {
     my ($folder, $stem) = (dirname($file), basename($file, '.c'));
     place($file);
@@ -60,22 +60,29 @@ for my $file (sort @files) {
         judge($file, $header, 'includes');
     }
     next unless $file =~ /\.c$/;
-
-    # A header's place does not say where its functions are, so the objects are read too.
-    my @objects = grep { -f } glob "'$build/$folder'/.libs/{,*-}$stem.o" or next;
-    open my $symbols, '-|', 'nm', '-gP', @objects or die "layers.pl: cannot run nm: $!\n";
-    while (<$symbols>) {
-        my ($name, $kind) = /^((?:tsr|p?shmemx?)_\w+) (\w)/ or next;
-        next if $name =~ /^tsr_driver/ && $folder eq 'mca/common/net';    # its table of calls, driver.h
-        if   ($kind eq 'U') { push @{ $wanted{$file} }, $name }
-        else                { push @{ $owners{$name} }, $file }
-    }
+    $source_of{$_} = $file for grep { -f } glob "'$build/$folder'/.libs/{,*-}$stem.o";
 }
-%wanted or die "layers.pl: $build has no objects.\n";
+%source_of or die "layers.pl: $build has no objects.\n";
+
+# A header's place does not say where its functions are, so the objects are read too.
+my (%owners, %wanted);
+open my $symbols, '-|', 'nm', '-AgP', sort keys %source_of or die "layers.pl: cannot run nm: $!\n";
+while (<$symbols>) {
+    my ($object, $name, $kind) = /^(.*): ((?:tsr|p?shmemx?)_\w+) (\w)/ or next;
+    my $file = $source_of{$object};
+    # The engine's calls of its driver: driver.h, and shortcut.h, which each driver compiles.
+    next if $name =~ /^tsr_(driver|net_peer_|net_poll$)/ && dirname($file) eq 'mca/common/net';
+    if   ($kind eq 'U') { push @{ $wanted{$file} }, $name }
+    else                { push @{ $owners{$name} }, $file }
+}
+close $symbols or die "layers.pl: nm failed.\n";
 
 for my $file (sort keys %wanted) {
     for my $name (@{ $wanted{$file} }) {
-        judge($file, $_, "uses $name of") for @{ $owners{$name} // [] };
+        # Every driver defines the same names, and uses its own.
+        my @owners = @{ $owners{$name} // [] };
+        next if grep { dirname($_) eq dirname($file) } @owners;
+        judge($file, $_, "uses $name of") for @owners;
     }
 }
 exit($faults > 0);
