@@ -7,9 +7,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum {
-    QUEUE_BYTES = 256 << 10
+    QUEUE_BYTES = 256 << 10,
+    TRICKLE_BYTES = 16 << 10, /* after a smaller write, the next lines gather for a while */
+    GATHER_NS = 100000        /* short, since a program that drives the job waits as long */
 };
 
 struct outlet {
@@ -61,11 +64,16 @@ static bool take(struct outlet *outlet, struct evbuffer *text)
     return evbuffer_get_length(text) > 0;
 }
 
+/* Lines that come one by one would otherwise each wake this thread, and then the file's reader. */
 static void *run(void *outlet)
 {
     struct evbuffer *text = must(evbuffer_new());
-    while (take(outlet, text))
+    while (take(outlet, text)) {
+        bool trickle = evbuffer_get_length(text) < TRICKLE_BYTES;
         write_all(outlet, text);
+        if (trickle)
+            nanosleep(&(struct timespec){.tv_nsec = GATHER_NS}, NULL);
+    }
     evbuffer_free(text);
     return NULL;
 }

@@ -227,10 +227,13 @@ static bool carry(struct sink *sink, bool may_wait)
     int ready = epoll_wait(sink->pipes, events, COUNT_OF(events), may_wait ? patience : 0);
     for (int i = 0; i < ready; i++) {
         struct stream *stream = events[i].data.ptr;
+        /* One read empties a pipe of one page, and the next write lists it. Were it listed here
+         * too, the write's own notice could come late and keep an early place for a later line. */
+        bool emptied = fcntl(stream->fd, F_GETPIPE_SZ) == getpagesize();
         do
             read_stream(sink, stream);
         while (stream->fd >= 0 && (events[i].events & EPOLLHUP));
-        if (stream->fd >= 0)
+        if (stream->fd >= 0 && !emptied)
             watch(sink, stream, EPOLL_CTL_MOD);
     }
     if (timed)
