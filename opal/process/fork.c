@@ -14,12 +14,15 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum {
     SMALL_HEAP = 64 << 20,
+    SPARE_STACK = 1 << 20,
     PRIVATE = MAP_PRIVATE | MAP_NORESERVE
 };
 
@@ -29,8 +32,12 @@ typedef struct part {
     char *copy; /* NULL for a view */
 } part_t;
 
+typedef pid_t fork_t(void);
+
 static const int *copy_policy;
-static pid_t (*next_fork)(void);
+static fork_t *next_fork;
+static fork_t *next_bare_fork;
+static atomic_int stacks_in[TSR_AREAS_MAX]; /* of the threads that are forking */
 
 /* Between the handlers of one fork, under tsr_pages_hold. */
 static struct {
@@ -124,7 +131,8 @@ static void add_part(const tsr_mapping_t *mapping, void *argument)
 static bool is_copied(const tsr_area_t *area)
 {
     struct stat file;
-    if (*copy_policy == TSR_FORK_ALL || !tsr_file_restat(area->fd, &area->identity, &file))
+    if (*copy_policy == TSR_FORK_ALL || stacks_in[area - tsr_areas] ||
+        !tsr_file_restat(area->fd, &area->identity, &file))
         return true;
     return *copy_policy == TSR_FORK_AUTO &&
            (!area->is_heap || file.st_blocks <= SMALL_HEAP / S_BLKSIZE);
@@ -139,7 +147,7 @@ static void plan_area(tsr_area_t *area)
         if (plan.copies[slot])
             syscall(SYS_madvise, plan.copies[slot], copy_size(slot), MADV_NOHUGEPAGE);
         else
-            plan.failed |= !area->is_heap || *copy_policy == TSR_FORK_ALL;
+            plan.failed |= !area->is_heap || *copy_policy == TSR_FORK_ALL || stacks_in[slot];
     }
     tsr_area_each_part(area->base, used, add_part, area);
 }
@@ -210,17 +218,68 @@ static void after_fork_in_child(void)
     after_fork();
 }
 
-/* The fork that runs no handlers, and that a signal's handler may call. This definition comes
- * before the C library's, which has had one since 2.34. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-TSR_EXPORT pid_t _Fork(void)
+typedef struct detour {
+    char stack[SPARE_STACK];
+    ucontext_t there, back;
+    fork_t *call;
+    pid_t child;
+} detour_t;
+
+static void run_detour(detour_t *detour)
 {
-    if (!next_fork) {
-        errno = ENOSYS;
+    detour->child = detour->call();
+}
+
+/* A signal stack or a coroutine's may be a global. Parent and child would both run on it until the
+ * child has its copy, so the fork is made on another. Signals wait meanwhile: the kernel would take
+ * the signal stack to be free. */
+static pid_t fork_on_spare_stack(fork_t *call, atomic_int *stacks)
+{
+    /* The C library writes a thread's descriptor in the child before any handler runs. */
+    if (tsr_area_at((void *)pthread_self())) {
+        tsr_note("fork", "this thread was given a stack in symmetric memory, and cannot fork.\n"
+                         "Take the stack from malloc, or use --mca oshmem_remap_static 0.");
+        errno = ENOTSUP;
         return -1;
     }
+    detour_t *const detour = (detour_t *)new_memory(sizeof *detour);
+    if (!detour)
+        return -1;
+    detour->call = call;
+    getcontext(&detour->there);
+    detour->there.uc_stack = (stack_t){.ss_sp = detour->stack, .ss_size = sizeof detour->stack};
+    detour->there.uc_link = &detour->back;
+    makecontext(&detour->there, (void (*)(void))run_detour, 1, detour);
+
+    sigset_t before;
+    sigfillset(&detour->there.uc_sigmask);
+    pthread_sigmask(SIG_SETMASK, &detour->there.uc_sigmask, &before);
+    ++*stacks;
+    swapcontext(&detour->back, &detour->there);
+    --*stacks;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const pid_t child = detour->child;
+    syscall(SYS_munmap, detour, sizeof *detour);
+    return child;
+}
+
+static pid_t fork_on_private_stack(fork_t *call)
+{
+    const tsr_area_t *const area = tsr_area_at(__builtin_frame_address(0));
+    return area ? fork_on_spare_stack(call, &stacks_in[area - tsr_areas]) : call();
+}
+
+/* These definitions come before the C library's. Another library's constructor may fork before
+ * ours has run. */
+TSR_EXPORT pid_t fork(void)
+{
+    return fork_on_private_stack(next_fork ? next_fork : (fork_t *)dlsym(RTLD_NEXT, "fork"));
+}
+
+static pid_t bare_fork(void)
+{
     before_fork();
-    const pid_t child = next_fork();
+    const pid_t child = next_bare_fork();
     if (child == 0)
         after_fork_in_child();
     else
@@ -228,9 +287,22 @@ TSR_EXPORT pid_t _Fork(void)
     return child;
 }
 
+/* The fork that runs no handlers, and that a signal's handler may call. The C library has had one
+ * since 2.34. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+TSR_EXPORT pid_t _Fork(void)
+{
+    if (!next_bare_fork) {
+        errno = ENOSYS;
+        return -1;
+    }
+    return fork_on_private_stack(bare_fork);
+}
+
 void tsr_fork_watch(const int *policy)
 {
-    next_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork");
+    next_fork = (fork_t *)dlsym(RTLD_NEXT, "fork");
+    next_bare_fork = (fork_t *)dlsym(RTLD_NEXT, "_Fork");
     copy_policy = policy;
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }

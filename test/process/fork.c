@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <ucontext.h>
 
 static char large[24 * MIB] PAGE_ALIGNED;
 static char pages[4][PAGE] PAGE_ALIGNED;
@@ -121,6 +122,69 @@ static void a_signals_handler_may_fork(void)
 }
 #endif
 
+static char stack[16 * PAGE] PAGE_ALIGNED;
+
+/* The child returns through frames that the parent has left by then. */
+static __attribute__((noinline)) void fork_and_return(void)
+{
+    int go[2];
+    CHECK_EQ(pipe(go), 0);
+    volatile int local = 8;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(read(go[0], &word, 1) != 1 || local++ != 8);
+    local = 10;
+    CHECK_EQ(write(go[1], "", 1), 1);
+    CHECK(status_of(child) == 0 && local == 10);
+    close(go[0]);
+    close(go[1]);
+}
+
+static void fork_on_signal(int unused)
+{
+    (void)unused;
+    fork_and_return();
+}
+
+static void the_stack_may_be_a_global(void)
+{
+    stack_t before;
+    CHECK_EQ(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &before), 0);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = fork_on_signal, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR2);
+    CHECK_EQ(sigaltstack(&before, NULL), 0);
+
+    ucontext_t caller;
+    ucontext_t coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, fork_and_return, 0);
+    CHECK_EQ(swapcontext(&caller, &coroutine), 0);
+}
+
+static void *fork_or_be_refused(void *unused)
+{
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    CHECK(child < 0 ? errno == ENOTSUP && shmem_n_pes() > 1 : status_of(child) == 0);
+    return unused;
+}
+
+static void a_thread_on_a_global_stack_is_unharmed(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    CHECK_EQ(pthread_attr_setstack(&attributes, large, sizeof large), 0);
+    CHECK_EQ(pthread_create(&thread, &attributes, fork_or_be_refused, NULL), 0);
+    CHECK_EQ(pthread_join(thread, NULL), 0);
+    pthread_attr_destroy(&attributes);
+    memset(large, 0, sizeof large);
+}
+
 static void protections_and_mappings_are_inherited(void)
 {
     const int both = PROT_READ | PROT_WRITE;
@@ -212,6 +276,8 @@ int main(int argc, char **argv)
 #if __GLIBC_PREREQ(2, 34)
         CASE(a_signals_handler_may_fork),
 #endif
+        CASE(the_stack_may_be_a_global),
+        CASE(a_thread_on_a_global_stack_is_unharmed),
         CASE(the_signal_mask_is_inherited),
         CASE(threads_fork_at_once),
         CASE(globals_are_as_of_the_fork),

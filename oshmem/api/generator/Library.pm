@@ -41,7 +41,7 @@ sub definition {
 # The last three come before the C library's: see opal/process.
 sub version_script {
     my $names = join '', map { "    $_->{name};\n    p$_->{name};\n" } routines(@_);
-    return "/* $NOTICE */\n{\nglobal:\n$names    tsr_*;\n    _Fork;\n    madvise;\n    mlockall;\nlocal:\n    *;\n};\n";
+    return "/* $NOTICE */\n{\nglobal:\n$names    tsr_*;\n    _Fork;\n    fork;\n    madvise;\n    mlockall;\nlocal:\n    *;\n};\n";
 }
 
 sub files {
