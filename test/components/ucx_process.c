@@ -220,6 +220,19 @@ static void *await_standstill(void *pid)
     return &growth;
 }
 
+/* The signal takes effect only once that process runs. */
+static void stop_process(pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
+    CHECK_EQ(kill(pid, SIGSTOP), 0);
+    for (char state = 0; state != 'T'; nap(1)) {
+        FILE *const file = fopen(path, "r");
+        CHECK(file && fscanf(file, "%*s %*s %c", &state) == 1);
+        fclose(file);
+    }
+}
+
 static void start_small_operation(int kind, long *words)
 {
     static long fetched;
@@ -247,7 +260,7 @@ static void stopped_peer_makes_sender_wait(void)
         shmem_quiet();
         started = 0;
         resumed = false;
-        CHECK_EQ(kill(peer, SIGSTOP), 0);
+        stop_process(peer);
         CHECK_EQ(pthread_create(&watcher, NULL, await_standstill, &peer), 0);
         for (; !resumed; started++)
             start_small_operation(kind, words);
@@ -256,6 +269,8 @@ static void stopped_peer_makes_sender_wait(void)
         printf("kind %d: waited after %ld, having grown by %ld KiB\n", kind, (long)started,
                *(long *)growth);
         CHECK(*(long *)growth < 16 * 1024);
+        /* No get can end meanwhile, so all of these were in flight: 64 for each operation. */
+        CHECK(kind != 1 || started <= 64 * (256 + 1));
     }
     if (me == 0)
         CHECK_EQ(shmem_long_atomic_fetch(&words[2], 1), started);
