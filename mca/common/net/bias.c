@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Entries in a row that earn the bias. They keep threads that alternate from revoking each time. */
@@ -40,7 +41,7 @@ static void prepare(void)
 void tsr_bias_init(tsr_bias_t *lock)
 {
     pthread_once(&once, prepare);
-    *lock = (tsr_bias_t){0};
+    *lock = (tsr_bias_t){.by_mutex = false};
     pthread_mutex_init(&lock->mutex, NULL);
 }
 
@@ -69,18 +70,37 @@ static bool is_inside(const tsr_bias_seat_t *seat, const tsr_bias_t *lock)
     return seat && atomic_load_explicit(&seat->inside, memory_order_acquire) == lock;
 }
 
-/* With the mutex. Returns whether the owner, if any, is out; if not, it stays the owner. */
-static bool take(tsr_bias_t *lock, bool visitor, bool wait)
+static bool has_passed(const struct timespec *deadline)
+{
+    struct timespec now;
+    return deadline && clock_gettime(CLOCK_REALTIME, &now) == 0 &&
+           (now.tv_sec == deadline->tv_sec ? now.tv_nsec >= deadline->tv_nsec
+                                           : now.tv_sec > deadline->tv_sec);
+}
+
+/* With the mutex. Returns whether the owner is out by the deadline; if not, it stays the owner. */
+static bool revoke_from(tsr_bias_t *lock, tsr_bias_seat_t *owner, const struct timespec *deadline)
+{
+    if (is_inside(owner, lock) && has_passed(deadline))
+        return false;
+    atomic_store(&lock->owner, NULL);
+    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    for (; is_inside(owner, lock); sched_yield())
+        if (has_passed(deadline)) {
+            atomic_store(&lock->owner, owner);
+            return false;
+        }
+    return true;
+}
+
+/* With the mutex, which it gives up if it fails. The deadline may be NULL. */
+static bool take(tsr_bias_t *lock, bool visitor, const struct timespec *deadline)
 {
     tsr_bias_seat_t *const seat = visitor || !can_revoke ? NULL : own_seat();
     tsr_bias_seat_t *const owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
-    if (owner && owner != seat) {
-        if (!wait && is_inside(owner, lock))
-            return false;
-        atomic_store(&lock->owner, NULL);
-        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
-        while (is_inside(owner, lock))
-            sched_yield();
+    if (owner && owner != seat && !revoke_from(lock, owner, deadline)) {
+        pthread_mutex_unlock(&lock->mutex);
+        return false;
     }
     lock->by_mutex = true;
     lock->streak = seat == lock->last ? lock->streak + 1 : 0;
@@ -93,21 +113,16 @@ static bool take(tsr_bias_t *lock, bool visitor, bool wait)
 void tsr_bias_lock(tsr_bias_t *lock, bool visitor)
 {
     pthread_mutex_lock(&lock->mutex);
-    take(lock, visitor, true);
+    take(lock, visitor, NULL);
 }
 
 bool tsr_bias_timedlock(tsr_bias_t *lock, const struct timespec *deadline)
 {
     return !(tsr_bias_seat != &no_seat && is_inside(tsr_bias_seat, lock)) &&
-           pthread_mutex_timedlock(&lock->mutex, deadline) == 0 && take(lock, true, true);
+           pthread_mutex_timedlock(&lock->mutex, deadline) == 0 && take(lock, true, deadline);
 }
 
 bool tsr_bias_trylock(tsr_bias_t *lock)
 {
-    if (pthread_mutex_trylock(&lock->mutex) != 0)
-        return false;
-    if (take(lock, false, false))
-        return true;
-    pthread_mutex_unlock(&lock->mutex);
-    return false;
+    return pthread_mutex_trylock(&lock->mutex) == 0 && take(lock, false, &(struct timespec){0});
 }
