@@ -47,5 +47,7 @@ AS_IF([test "x$with_libfabric" != xno],
             [AC_MSG_NOTICE([libfabric was not found: Slingshot, EFA and Omni-Path need it])])])])
 AM_CONDITIONAL([HAVE_OFI], [test $have_ofi = yes])
 
+TSR_CHECK_PMI
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -37,3 +37,32 @@ for tsr_folder in "$prefix" "$exec_prefix" "$bindir" "$libdir" "$includedir" "$s
         [AC_MSG_ERROR([cannot install into "$tsr_folder": libtool takes no space or punctuation of the shell in a folder's name. Install elsewhere; the installed tree can then be moved to a name with spaces.])])
 done
 ])
+
+# PMI-1 needs no package. libpmi2 is loaded at run time, so only its header and folder matter here.
+AC_DEFUN([TSR_CHECK_PMI], [
+AC_ARG_WITH([pmi],
+    [AS_HELP_STRING([--with-pmi=DIR], [use the libpmi2 of Slurm or Cray that is installed under DIR])
+AS_HELP_STRING([--without-pmi], [start only under launchers with PMIx])])
+tsr_header= tsr_folder= tsr_root=/usr
+AS_CASE([$with_pmi], [''|yes|no], [], [
+    tsr_root=$with_pmi
+    for tsr_file in "$tsr_root"/lib*/libpmi2.so.0 "$tsr_root"/lib/*/libpmi2.so.0; do
+        test -f "$tsr_file" && tsr_folder=`dirname "$tsr_file"`/ && break
+    done
+    AS_IF([test -z "$tsr_folder"],
+        [AC_MSG_ERROR([--with-pmi: there is no lib/libpmi2.so.0 under $with_pmi])])])
+for tsr_file in "$tsr_root"/include/pmi2.h "$tsr_root"/include/slurm/pmi2.h; do
+    test -f "$tsr_file" && tsr_header=$tsr_file && break
+done
+AC_MSG_CHECKING([for PMI])
+AS_IF([test "x$with_pmi" = xno], [AC_MSG_RESULT([no: only launchers with PMIx])], [
+    AC_DEFINE([TSR_PMI], [1], [Whether jobs can start under PMI.])
+    AS_IF([test -n "$tsr_header"], [
+        AC_DEFINE_UNQUOTED([TSR_PMI2_HEADER], ["$tsr_header"], [The header of libpmi2.])
+        AC_DEFINE_UNQUOTED([TSR_PMI2_FOLDER], ["$tsr_folder"], [Its folder, or nothing to search.])
+        AC_MSG_RESULT([PMI-1, and PMI-2 by $tsr_header])],
+        [test -n "$with_pmi"],
+        [AC_MSG_ERROR([pmi2.h was not found under $tsr_root. On Debian: apt install libpmi2-0-dev])],
+        [AC_MSG_RESULT([PMI-1; without libpmi2, PALS needs PMIx])])])
+AM_CONDITIONAL([HAVE_PMI], [test "x$with_pmi" != xno])
+])

@@ -38,7 +38,7 @@ PATH=$PREFIX/bin:$PATH
 cd "$WORK" || exit 1
 
 # The user's own settings must not reach the jobs, and UCX must stay off real interfaces.
-unset $(compgen -e | grep -E '^(TESSERA_|OMPI_|SHMEM_|SMA_|OSHMEM_|SLURM_|PMIX_|UCX_)')
+unset $(compgen -e | grep -E '^(TESSERA_|OMPI_|SHMEM_|SMA_|OSHMEM_|SLURM_|PMIX?_|PALS_|FLUX_|UCX_)')
 unset MAKEFLAGS MFLAGS MAKELEVEL
 export HOME=$WORK UCX_TLS=tcp,self UCX_NET_DEVICES=lo
 export SRC BUILD PREFIX WORK OUT TEST_CFLAGS

@@ -1,366 +1,226 @@
+/* Finds out which launcher started the process, and keeps what is the same for all of them. */
 #include "opal/runtime/launcher.h"
 
+#include "config.h"
+#include "opal/runtime/protocol.h"
 #include "opal/runtime/variables.h"
-#include "opal/util/message.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <pmix.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tessera/publish.h>
-#include <tessera/wait.h>
 #include <unistd.h>
 
-/* What a job of one has published. */
+/* What this PE has published. The key follows the data. */
 typedef struct record {
     struct record *next;
-    pmix_key_t key;
     size_t bytes;
-    unsigned round; /* what PMIx gets begins here */
     char data[];
 } record_t;
 
-_Static_assert(offsetof(record_t, data) == offsetof(record_t, round) + sizeof(unsigned), "no gap");
+#define WITH_CRAY_PMI "configure Tessera with --with-pmi=DIR, for the folder of Cray's libpmi2"
+
+/* Launchers that can start PEs in a way that we cannot follow. The first match counts. */
+static const struct {
+    const char *sign; /* a variable that only this one sets */
+    const char *size; /* one that has the job's size */
+    const char *complaint;
+} strangers[] = {
+    {"PMI_PORT", "PMI_SIZE",
+     "the launcher offers PMI on a TCP port, where anybody could read the job's secret.\n"
+     "Run MPICH's mpiexec without -pmi-port, or use oshrun."},
+#ifndef TSR_PMI
+    {"PMI_FD", "PMI_SIZE",
+     "the launcher offers PMI, and this Tessera was configured --without-pmi.\n"
+     "Use oshrun, Open MPI's mpirun, prterun or srun --mpi=pmix."},
+#endif
+    {"PALS_RANKID", "PMI_SIZE",
+     "PALS started this process without PMIx, and no PMI-2 library reaches it.\n"
+     "Use mpiexec --pmi=pmix or srun --mpi=pmi2, or " WITH_CRAY_PMI "."},
+    {"ALPS_APP_PE", "PMI_SIZE",
+     "aprun started this process, and no PMI-2 library reaches it.\nTo use it, " WITH_CRAY_PMI "."},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE",
+     "Flux started several tasks without PMI, so they cannot find each other.\n"
+     "Use flux run -o pmi=simple."},
+    {"SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_TASKS",
+     "srun started several tasks without PMIx or PMI, so they cannot find each other.\n"
+     "Use srun --mpi=pmix, or --mpi=pmi2."},
+    {"PMI_SIZE", "PMI_SIZE",
+     "PMI_SIZE speaks of several processes, but no PMI_FD leads to their launcher.\n"
+     "Use oshrun, mpirun, MPICH's mpiexec or srun. To run as a single PE, unset that variable."},
+};
 
 static tsr_placement_t placement;
-static pmix_proc_t self;
+static tsr_manner_t manner;
+static const tsr_protocol_t *protocol; /* NULL without a launcher */
 static pid_t connected; /* the process that is, so that a forked child does not act for it */
 static unsigned round_number;
 static record_t *records;
-static int reporter;
-static pthread_rwlock_t in_use = PTHREAD_RWLOCK_INITIALIZER; /* keeps PMIx up for other threads */
+
+static bool says_one(const char *count)
+{
+    return count && strtol(count, NULL, 10) == 1;
+}
+
+bool tsr_launcher_is_slurm_pmix(const char *job)
+{
+    static const char slurm[] = "slurm.pmix.";
+    return strncmp(job, slurm, sizeof slurm - 1) == 0;
+}
+
+/* A launcher that another has started passes on that one's variables too. Slurm offers one protocol
+ * at a time, so PMI beside its PMIx is an inner launcher's. */
+static bool offers_pmix(void)
+{
+    const char *job = tsr_launch_variable("PMIX_NAMESPACE");
+    if (!job)
+        job = getenv("PMIX_NAMESPACE");
+    const bool pmi = tsr_launch_pmi_variable("PMI_FD") || tsr_launch_pmi_variable("PMI_PORT");
+    return job && !(pmi && (tsr_launcher_is_slurm_pmix(job) || tsr_launch_pmi_is_nested()));
+}
+
+/* PMI serves a single program. A job of one leaves it alone, so that a script can run several. */
+static bool offers_pmi(void)
+{
+    if (says_one(tsr_launch_pmi_variable("PMI_SIZE")) || tsr_launch_pmi_variable("PMI_PORT"))
+        return false;
+    return tsr_launch_pmi_variable("PMI_FD") || tsr_launch_pmi_variable("PALS_RANKID") ||
+           tsr_launch_pmi_variable("ALPS_APP_PE");
+}
 
 bool tsr_launcher_present(void)
 {
-    return tsr_launch_variable("PMIX_NAMESPACE") || getenv("PMIX_NAMESPACE");
-}
-
-static bool talks_to_oshrun(void)
-{
-    return connected && tsr_launch_variable("TESSERA_OSHRUN");
-}
-
-bool tsr_launcher_kills(void)
-{
-    static const char slurm[] = "slurm.pmix.";
-    return strncmp(self.nspace, slurm, sizeof slurm - 1) == 0;
-}
-
-static void require(pmix_status_t status, const char *action)
-{
-    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
-        tsr_fatal(NULL, "cannot %s: PMIx reports %s.\nAnother PE or the launcher may have ended.",
-                  action, PMIx_Error_string(status));
-}
-
-static pmix_value_t *get(pmix_rank_t rank, const char *key, pmix_data_type_t type,
-                         const pmix_info_t *directive)
-{
-    pmix_proc_t owner = self;
-    pmix_value_t *value = NULL;
-    owner.rank = rank;
-    pthread_rwlock_rdlock(&in_use);
-    const pmix_status_t status = PMIx_Get(&owner, key, directive, directive != NULL, &value);
-    pthread_rwlock_unlock(&in_use);
-    if (status != PMIX_SUCCESS || value->type != type)
-        tsr_fatal(NULL, "the launcher has no %s for %s %d: PMIx reports %s.", key,
-                  rank == PMIX_RANK_WILDCARD ? "the job of PE" : "PE",
-                  (int)(rank == PMIX_RANK_WILDCARD ? self.rank : rank), PMIx_Error_string(status));
-    return value;
-}
-
-static void release(pmix_value_t *value)
-{
-    PMIX_VALUE_RELEASE(value);
-}
-
-static int compare_ranks(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
-
-static void read_placement(void)
-{
-    pmix_value_t *const size = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32, NULL);
-    pmix_value_t *const peers = get(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING, NULL);
-    placement.rank = (int)self.rank;
-    placement.size = (int)size->data.uint32;
-    placement.local_ranks = tsr_calloc(strlen(peers->data.string) / 2 + 1, sizeof(int));
-    char *rest = NULL;
-    for (const char *word = strtok_r(peers->data.string, ",", &rest); word;
-         word = strtok_r(NULL, ",", &rest))
-        placement.local_ranks[placement.local_count++] = (int)strtol(word, NULL, 10);
-    qsort(placement.local_ranks, (size_t)placement.local_count, sizeof(int), compare_ranks);
-    release(size);
-    release(peers);
-}
-
-static long number_in(const char *variable)
-{
-    const char *const text = tsr_launch_variable(variable);
-    return text ? strtol(text, NULL, 10) : 0;
+    return offers_pmix() || offers_pmi();
 }
 
 bool tsr_launcher_alone(void)
 {
-    return !tsr_launcher_present() || number_in("OMPI_COMM_WORLD_SIZE") == 1;
+    return offers_pmix() ? says_one(tsr_launch_variable("OMPI_COMM_WORLD_SIZE")) : !offers_pmi();
+}
+
+tsr_manner_t tsr_launcher_manner(void)
+{
+    return manner;
 }
 
 /* Several processes that each believed to be alone would give wrong results without a word. */
-static void stand_alone(void)
+void tsr_launcher_require_alone(void)
 {
-    if (number_in("SLURM_STEP_NUM_TASKS") > 1)
-        tsr_fatal(NULL,
-                  "srun started %ld tasks without PMIx, so they cannot find each other.\n"
-                  "Use srun --mpi=pmix.",
-                  number_in("SLURM_STEP_NUM_TASKS"));
-    if (number_in("PMI_SIZE") > 1)
-        tsr_fatal(NULL,
-                  "the launcher started %ld processes with PMI, not PMIx.\n"
-                  "Use oshrun, Open MPI's mpirun, prterun or srun --mpi=pmix.",
-                  number_in("PMI_SIZE"));
-    placement = (tsr_placement_t){0, 1, 1, tsr_calloc(1, sizeof(int))};
-}
-
-/* Short of descriptors, PMIx and libevent end the process in their own words. */
-static void require_descriptors(void)
-{
-    enum {
-        NEEDED = 8
-    };
-    int spare[NEEDED];
-    for (int i = 0; i < NEEDED; i++)
-        if ((spare[i] = open("/", O_PATH | O_CLOEXEC)) < 0)
-            tsr_fatal(NULL, "cannot reach the launcher: too many open files.\nRaise `ulimit -n`.");
-    for (int i = 0; i < NEEDED; i++)
-        close(spare[i]);
-}
-
-static void start_client(void *status)
-{
-    *(pmix_status_t *)status = PMIx_Init(&self, NULL, 0);
-}
-
-static void connect_to_server(void)
-{
-    require_descriptors();
-    pmix_status_t status;
-    tsr_threads_adopt(start_client, &status);
-    if (status != PMIX_SUCCESS)
-        tsr_fatal(NULL,
-                  "cannot reach the launcher that PMIX_NAMESPACE speaks of: PMIx reports %s.\n"
-                  "To run as a single PE, unset that variable. If no thread could start, raise "
-                  "`ulimit -u` or `ulimit -v`.",
-                  PMIx_Error_string(status));
-    connected = getpid();
-    read_placement();
-}
-
-/* oshrun ends a job in which a PE vanishes while the others may wait for it. In a hybrid program
- * they may do so in MPI, even after shmem_finalize. */
-static void tell_oshrun(bool active)
-{
-    if (!talks_to_oshrun())
+    if (tsr_launch_pmi_variable("PMI_FD") && says_one(tsr_launch_pmi_variable("PMI_SIZE")))
         return;
-    const int process = connected;
-    const bool hybrid = !active && dlsym(RTLD_DEFAULT, "MPI_Init");
-    pmix_info_t directives[4] = {0}; /* they own no memory */
-    PMIX_INFO_LOAD(&directives[0], "tessera.active", &active, PMIX_BOOL);
-    PMIX_INFO_LOAD(&directives[1], "tessera.process", &process, PMIX_INT);
-    PMIX_INFO_LOAD(&directives[2], "tessera.reporter", &reporter, PMIX_INT);
-    PMIX_INFO_LOAD(&directives[3], "tessera.hybrid", &hybrid, PMIX_BOOL);
-    PMIx_Job_control(NULL, 0, directives, 4, NULL, NULL);
+    for (size_t i = 0; i < sizeof strangers / sizeof *strangers; i++)
+        if (tsr_launch_pmi_variable(strangers[i].sign) &&
+            !says_one(tsr_launch_pmi_variable(strangers[i].size)))
+            tsr_fatal(NULL, "%s", strangers[i].complaint);
 }
 
-void tsr_launcher_set_reporter(int thread)
+static void connect_to_launcher(void)
 {
-    reporter = thread;
-}
-
-bool tsr_launcher_tell_status(const char *text)
-{
-    pthread_rwlock_rdlock(&in_use);
-    const bool heard = talks_to_oshrun();
-    if (heard) {
-        pmix_info_t directive = {0};
-        PMIX_INFO_LOAD(&directive, "tessera.status", text, PMIX_STRING);
-        PMIx_Job_control(NULL, 0, &directive, 1, NULL, NULL);
-        PMIX_INFO_DESTRUCT(&directive);
+    if (offers_pmix())
+        protocol = &tsr_pmix_protocol;
+#ifdef TSR_PMI
+    else if (offers_pmi())
+        protocol = tsr_pmi_protocol();
+#endif
+    if (protocol) {
+        protocol->connect(&placement, &manner);
+        connected = getpid();
+    } else {
+        tsr_launcher_require_alone();
+        placement = (tsr_placement_t){0, 1, 1, tsr_calloc(1, sizeof(int))};
     }
-    pthread_rwlock_unlock(&in_use);
-    return heard;
+}
+
+static void announce(bool active)
+{
+    if (connected)
+        tsr_launch_variables_claim(active);
+    if (connected && protocol->announce)
+        protocol->announce(active);
 }
 
 const tsr_placement_t *tsr_launcher_join(void)
 {
-    if (!placement.size && tsr_launcher_present())
-        connect_to_server();
-    else if (!placement.size)
-        stand_alone();
+    if (!placement.size)
+        connect_to_launcher();
     round_number++;
-    tsr_launch_variables_claim(true);
-    tell_oshrun(true);
+    announce(true);
     return &placement;
-}
-
-/* PMIx forgets no key, so rounds take turns with two sets: no PE is two rounds ahead of another.
- * That needs a store in which a value can be replaced, and only oshrun's is known to be one. */
-static void name_key(pmix_key_t full, const char *key)
-{
-    snprintf(full, sizeof(pmix_key_t), "tessera.%u.%s",
-             talks_to_oshrun() ? round_number % 2 : round_number, key);
-}
-
-static void *duplicate(const void *data, size_t bytes, size_t *length)
-{
-    if (length)
-        *length = bytes;
-    return memcpy(tsr_malloc(bytes), data, bytes);
 }
 
 void tsr_publish(const char *key, const void *data, size_t bytes)
 {
-    record_t *const record = tsr_malloc(sizeof *record + bytes);
-    name_key(record->key, key);
+    const size_t key_bytes = strlen(key) + 1;
+    record_t *const record = tsr_malloc(sizeof *record + bytes + key_bytes);
     record->bytes = bytes;
-    record->round = round_number;
     memcpy(record->data, data, bytes);
+    memcpy(record->data + bytes, key, key_bytes);
     record->next = records;
     records = record;
-    if (connected) {
-        pmix_value_t value = {.type = PMIX_BYTE_OBJECT,
-                              .data.bo = {(char *)&record->round, sizeof record->round + bytes}};
-        require(PMIx_Put(PMIX_GLOBAL, record->key, &value), "publish start-up data");
-    }
+    if (connected)
+        protocol->put(round_number, key, data, bytes);
 }
 
-/* NULL if the value is an earlier round's. */
-static void *fetch(int pe, const char *full, const pmix_info_t *directive, size_t *bytes)
+static void *look_up_own(const char *key, size_t *bytes)
 {
-    pmix_value_t *const value = get((pmix_rank_t)pe, full, PMIX_BYTE_OBJECT, directive);
-    const pmix_byte_object_t found = value->data.bo;
-    const size_t skip = sizeof round_number;
-    void *const data = found.size >= skip && memcmp(found.bytes, &round_number, skip) == 0
-                           ? duplicate(found.bytes + skip, found.size - skip, bytes)
-                           : NULL;
-    release(value);
-    return data;
+    for (const record_t *record = records; record; record = record->next)
+        if (strcmp(record->data + record->bytes, key) == 0) {
+            *bytes = record->bytes;
+            return memcpy(tsr_malloc(*bytes), record->data, *bytes);
+        }
+    tsr_fatal(NULL, "this PE has not published %s.", key);
 }
 
 void *tsr_lookup(int pe, const char *key, size_t *bytes)
 {
-    pmix_key_t full;
-    name_key(full, key);
-    if (pe == placement.rank) {
-        for (const record_t *record = records; record; record = record->next)
-            if (strcmp(record->key, full) == 0)
-                return duplicate(record->data, record->bytes, bytes);
-        tsr_fatal(NULL, "this PE has not published %s.", key);
-    }
-    /* PMIx keeps what it has fetched. Version 4.2 ignores a request to refresh that, but goes to
-     * the server when it is given a scope. */
-    static const pmix_info_t afresh[] = {
-        {.key = PMIX_DATA_SCOPE, .value = {.type = PMIX_SCOPE, .data.scope = PMIX_LOCAL}},
-        {.key = PMIX_GET_REFRESH_CACHE, .value = {.type = PMIX_BOOL, .data.flag = true}}};
-    void *data = fetch(pe, full, NULL, bytes);
-    for (size_t i = 0; !data && i < sizeof afresh / sizeof *afresh; i++)
-        data = fetch(pe, full, &afresh[i], bytes);
+    size_t length = 0;
+    void *const data = pe == placement.rank || !protocol
+                           ? look_up_own(key, &length)
+                           : protocol->get(round_number, pe, key, &length);
     if (!data)
         tsr_fatal(NULL, "PE %d has not published %s since its last shmem_init.", pe, key);
+    if (bytes)
+        *bytes = length;
     return data;
-}
-
-/* Every fence asks for the data: between Slurm's nodes, one that does not returns at once. The
- * directive owns no memory. */
-static pmix_info_t collect_data(void)
-{
-    const bool yes = true;
-    pmix_info_t directive;
-    PMIX_INFO_CONSTRUCT(&directive);
-    PMIX_INFO_LOAD(&directive, PMIX_COLLECT_DATA, &yes, PMIX_BOOL);
-    return directive;
 }
 
 void tsr_launcher_wire_up(void)
 {
-    if (!connected)
-        return;
-    const pmix_info_t collect = collect_data();
-    require(PMIx_Commit(), "publish start-up data");
-    require(PMIx_Fence(NULL, 0, &collect, 1), "exchange start-up data with the other PEs");
-}
-
-typedef struct fence {
-    pthread_mutex_t lock; /* so that the waiter cannot go on to unmap the bell while it rings */
-    pmix_status_t status;
-    atomic_bool done;
-} fence_t;
-
-static void fence_done(pmix_status_t status, void *argument)
-{
-    fence_t *const fence = argument;
-    pthread_mutex_lock(&fence->lock);
-    fence->status = status;
-    atomic_store(&fence->done, true);
-    tsr_wake(placement.rank);
-    pthread_mutex_unlock(&fence->lock);
+    if (connected)
+        protocol->wire_up();
 }
 
 void tsr_launcher_leave(void)
 {
-    static fence_t fence = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    if (placement.size > 1) {
-        atomic_store(&fence.done, false);
-        const pmix_info_t collect = collect_data();
-        pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, &fence);
-        if (status == PMIX_SUCCESS) {
-            for (tsr_wait_t wait = {0}; !atomic_load(&fence.done);)
-                tsr_wait_step(&wait);
-            pthread_mutex_lock(&fence.lock);
-            status = fence.status;
-            pthread_mutex_unlock(&fence.lock);
-        }
-        /* A PE has failed. The launcher names it and ends the job, with that PE's status; only if
-         * it does not is there something to add. */
-        if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
-            tsr_flush_streams();
-            sleep(3);
-        }
-        require(status, "finalize with the other PEs");
-    }
+    if (placement.size > 1)
+        protocol->leave();
     while (records) {
         record_t *const next = records->next;
         free(records);
         records = next;
     }
-    tell_oshrun(false);
-    tsr_launch_variables_claim(false);
+    announce(false);
+}
+
+static void disconnect(bool for_all)
+{
+    if (connected != getpid())
+        return;
+    protocol->disconnect(for_all);
+    connected = 0;
 }
 
 void tsr_launcher_disconnect(void)
 {
-    if (connected != getpid())
-        return;
-    pthread_rwlock_wrlock(&in_use);
-    PMIx_Finalize(NULL, 0);
-    connected = 0;
-    pthread_rwlock_unlock(&in_use);
+    disconnect(false);
 }
 
 void tsr_launcher_abandon(void)
 {
-    pthread_rwlock_wrlock(&in_use);
-    while (PMIx_Initialized() && PMIx_Finalize(NULL, 0) == PMIX_SUCCESS)
-        continue;
-    connected = 0;
-    pthread_rwlock_unlock(&in_use);
+    disconnect(true);
 }
 
 void tsr_launcher_abort(int status, const char *reason)
 {
     if (connected == getpid())
-        PMIx_Abort(status, reason, NULL, 0);
+        protocol->abort(status, reason);
 }

@@ -1,4 +1,4 @@
-/* The process's link to its launcher, through PMIx. Without a launcher it is a job of one.
+/* The process's link to its launcher, through PMIx or PMI. Without a launcher it is a job of one.
  * tsr_publish and tsr_lookup, of <tessera/publish.h>, are here too. Failures are fatal. */
 #ifndef OPAL_RUNTIME_LAUNCHER_H
 #define OPAL_RUNTIME_LAUNCHER_H
@@ -11,6 +11,13 @@ typedef struct tsr_placement {
     int local_count;
     int *local_ranks; /* ascending */
 } tsr_placement_t;
+
+/* How the launcher ends a job. */
+typedef struct tsr_manner {
+    bool kills;         /* by SIGKILL, with no SIGTERM before it */
+    bool needs_status;  /* it should hear a failing status in an abort, and reports that one */
+    bool ignores_death; /* it may let the job go on when a PE has crashed */
+} tsr_manner_t;
 
 bool tsr_launcher_present(void);
 
@@ -29,12 +36,12 @@ void tsr_launcher_leave(void);
 /* At exit. The link stays up between rounds, since an MPI library may share it. */
 void tsr_launcher_disconnect(void);
 
-/* The same, for every user of PMIx in a process that is about to exit. Slurm kills a job in which
- * one vanishes while it is connected. */
+/* The same, for every user of the link in a process that is about to exit. Slurm and Hydra kill a
+ * job in which one vanishes while it is connected. */
 void tsr_launcher_abandon(void);
 
-/* Whether the launcher that was joined ends a job by SIGKILL, with no SIGTERM before it. */
-bool tsr_launcher_kills(void);
+/* All false until a launcher is joined. */
+tsr_manner_t tsr_launcher_manner(void);
 
 /* Asks the launcher to end the job. Returns. */
 void tsr_launcher_abort(int status, const char *reason);

@@ -8,6 +8,13 @@
 /* Like getenv. The first call must come before the program runs. */
 const char *tsr_launch_variable(const char *name);
 
+/* The same for a launcher without PMIx. NULL if its place belongs to a process that started this.
+ */
+const char *tsr_launch_pmi_variable(const char *name);
+
+/* Whether a PE, or a process of oshrun's, has started the launcher that offers PMI. */
+bool tsr_launch_pmi_is_nested(void);
+
 /* Around start-up, in which PMIx and the networks read their own variables. If the program has
  * removed the launcher's, all that it has removed are there meanwhile. Tessera's own stay,
  * for its tools. */

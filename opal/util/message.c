@@ -33,7 +33,7 @@ static void TSR_PRINTF(2, 0) print(const char *where, const char *format, va_lis
     char line[4096];
     vsnprintf(text, sizeof text, format, arguments);
 
-    const char *const rank = getenv("PMIX_RANK");
+    const char *const rank = getenv(getenv("PMIX_RANK") ? "PMIX_RANK" : "PMI_RANK");
     const long pe = own_pe < 0 && rank ? strtol(rank, NULL, 10) : own_pe;
     size_t length = (size_t)(pe < 0 ? snprintf(line, sizeof line, "tessera: ")
                                     : snprintf(line, sizeof line, "tessera: PE %ld: ", pe));

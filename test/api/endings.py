@@ -28,6 +28,8 @@ WAYS = [
 CRASHES = [("abort", "one", 128 + signal.SIGABRT), ("_exit", "one", 9),
            *[("signal", "one", 128 + number)
              for number in (signal.SIGSEGV, signal.SIGTERM, signal.SIGKILL)]]
+# Launchers that send no SIGTERM.
+KILLERS = ("srun", "mpiexec.mpich")
 PLAIN = ("return", "exit", "pthread_exit")
 # What the other PEs do. The second kind cannot end once a PE has left.
 INDEPENDENT = ["compute", "print", "lock", "put", "get", "atomic", "strided", "signal", "request",
@@ -70,7 +72,7 @@ def contents(path):
     return path.read_text() if path.exists() else ""
 
 
-def messages(case, leavers, slurm):
+def messages(case, leavers, killer):
     """What may be printed beside the program's output: expressions that must match, or need not."""
     pe = "PE (" + "|".join(map(str, leavers)) + ")"
     needed, allowed = [], []
@@ -79,16 +81,16 @@ def messages(case, leavers, slurm):
     elif case.is_crash():
         needed.append(rf"oshrun: {pe} .* was killed by signal {case.status - 128} .*\n")
         allowed.append(rf"tessera: {pe}: (crashed on|backtrace:).*\n( {{9}}.*\n)*")
-    elif case.status and not case.is_global() and not slurm:
+    elif case.status and not case.is_global() and not killer:
         needed.append(rf"oshrun: {pe} .* exited with status {case.status}\.\n")
-    if slurm:  # the job before this one may still hold the nodes
+    if killer:  # the job before this one may still hold the nodes
         allowed.append(r"srun: job \d+ (queued and waiting for|has been allocated) resources\n")
-    if slurm and case.status:
+    if killer and case.status:
         allowed.append(r"(srun|slurmstepd[-\w]*): .*\n")
     return needed, allowed
 
 
-def faults(case, folder, pes, status, printed, errors, slurm):
+def faults(case, folder, pes, status, printed, errors, killer):
     leavers = [pe for pe in range(pes) if case.leavers >> pe & 1]
     if status != case.status:
         yield f"the status is {status}"
@@ -109,7 +111,7 @@ def faults(case, folder, pes, status, printed, errors, slurm):
         handled = [contents(folder / f"handler.{pe}") == f"handler of {pe}\n" for pe in leavers]
         if not (any if case.status or case.is_global() else all)(handled):
             yield "an exit handler's output is missing"
-    needed, allowed = messages(case, leavers, slurm)
+    needed, allowed = messages(case, leavers, killer)
     yield from (f"no message like {text}" for text in needed if not re.search(text, errors))
     for text in needed + allowed:
         errors = re.sub(text, "", errors)
@@ -125,7 +127,7 @@ def run(case, pes, launcher):
     job = subprocess.run(["timeout", "-k", "5", "30", *command], cwd=folder, check=False,
                          stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
     found = list(faults(case, folder, pes, job.returncode, job.stdout, job.stderr,
-                        launcher[0] == "srun"))
+                        launcher[0] in KILLERS))
     if found:
         print(" ".join(command), *found, sep="\n    ", flush=True)
     return not found
@@ -140,8 +142,8 @@ def main():
     parser.add_argument("launcher", nargs=argparse.REMAINDER)
     options = parser.parse_args()
     if options.cases == "sample":
-        # After a crash, Slurm kills the other PEs unwarned.
-        ways = WAYS if options.launcher[0] == "srun" else WAYS + CRASHES
+        # After a crash, they kill the other PEs unwarned.
+        ways = WAYS if options.launcher[0] in KILLERS else WAYS + CRASHES
         cases = sample(random.Random(options.seed), options.pes, ways)
     else:
         way, leavers, status, others, output = options.cases.split(",")

@@ -1,6 +1,7 @@
-/* Usage: hybrid FIRST LAST [fail], each "mpi" or "shmem": which starts first, and which finalizes
- * last. Each library is used alone while the other is not running, and on the other's data while
- * both are. With "fail", PE 1 exits with 3 right after shmem_finalize. */
+/* Usage: hybrid FIRST LAST [fail | abort], each "mpi" or "shmem": which starts first, and which
+ * finalizes last. Each library is used alone while the other is not running, and on the other's
+ * data while both are. With "fail", PE 1 exits with 3 right after shmem_finalize. With "abort", it
+ * calls MPI_Abort with 4. */
 #include "check.h"
 
 #include <mpi.h>
@@ -74,6 +75,8 @@ int main(int argc, char **argv)
         use_mpi();
     }
     use_both();
+    if (argc > 3 && strcmp(argv[3], "abort") == 0 && rank == 1)
+        MPI_Abort(MPI_COMM_WORLD, 4);
     if (strcmp(argv[2], "mpi") == 0) {
         shmem_finalize();
         if (argc > 3 && rank == 1)

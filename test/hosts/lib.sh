@@ -28,6 +28,19 @@ round_robin() {
     mpirun --host h1:2,h2:2,h3:2 --map-by node -n 5 "$@"
 }
 
+has_pmi() {
+    grep -q "define TSR_PMI${1:-} " "$BUILD/config.h"
+}
+
+build_with_mpich() {
+    build hosts/hybrid.c $(mpicc.mpich -show | cut -d ' ' -f 2-)
+}
+
+# ends NAME ARGUMENT...: of api/endings.py.
+ends() {
+    check "$1" python3 "$SRC/test/api/endings.py" "${@:2}"
+}
+
 needs mpirun
 [ -e "$PREFIX/lib/tessera/mca_spml_ucx.so" ] || give_up "the ucx component is not built"
 on_hosts true 2>"$OUT" || give_up "$(cat "$OUT")"

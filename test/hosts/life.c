@@ -7,6 +7,8 @@
  *   global_exit STATUS the same, by shmem_global_exit
  *   handler STATUS     the same, with an exit handler that waits for the others
  *   stopped STATUS     the same, while PE 0 is stopped
+ *   system COMMAND     it runs the command
+ *   kill               it dies of SIGKILL while the others wait
  *   error              it puts to a PE that does not exist
  *   barrier, flag      for ever: all meet in barriers, or the others wait for a flag while it
  * sleeps. Each first writes its process id to the file pid.PE. */
@@ -72,6 +74,11 @@ static void be_odd(const char *mode, char **arguments, int status)
         usleep(300000);
         printf("last words");
         shmem_global_exit(status);
+    } else if (strcmp(mode, "system") == 0) {
+        CHECK_EQ(system(*arguments), 0);
+    } else if (strcmp(mode, "kill") == 0) {
+        usleep(300000);
+        raise(SIGKILL);
     } else if (strcmp(mode, "error") == 0) {
         shmem_int_p(&word, 1, 99);
     }
@@ -99,7 +106,8 @@ int main(int argc, char **argv)
         raise(SIGSTOP);
     while (strcmp(mode, "barrier") == 0)
         shmem_barrier_all();
-    if (strcmp(mode, "echo") != 0 && strcmp(mode, "return") != 0 && strcmp(mode, "late") != 0)
+    if (strcmp(mode, "echo") != 0 && strcmp(mode, "return") != 0 && strcmp(mode, "late") != 0 &&
+        strcmp(mode, "system") != 0)
         shmem_int_wait_until(&word, SHMEM_CMP_EQ, 1);
     shmem_finalize();
     return odd && strcmp(mode, "return") == 0 ? status : 0;

@@ -1,6 +1,6 @@
-/* Most launchers send SIGTERM, on which a PE flushes, so it is enough to ask them. Slurm sends only
- * SIGKILL, and cannot report a status of 0 after that. There the PEs tell each other, along a fixed
- * tree, in which each sends at most 2 (RADIX + 1) messages however many PEs began it:
+/* Most launchers send SIGTERM, on which a PE flushes, so it is enough to ask them. Slurm and Hydra
+ * send only SIGKILL, and cannot report a status of 0 after that. There the PEs tell each other,
+ * along a fixed tree, in which each sends at most 2 (RADIX + 1) messages however many PEs began it:
  *
  *   1. The news spreads from any PE to its neighbours. Each lets its program run for a moment, in
  *      case that is about to end in the same way, and flushes.
@@ -18,6 +18,7 @@
 #include "opal/process/thread.h"
 #include "opal/runtime/launcher.h"
 #include "oshmem/core/rma/context.h"
+#include "oshmem/core/runtime/death_watch.h"
 #include "oshmem/core/state/state.h"
 
 #include <limits.h>
@@ -42,6 +43,7 @@ enum {
     PATIENCE = 10000,
     LINGER = 100, /* for the last messages to leave */
     HANDLER_TIME = 5000,
+    WATCH_PERIOD = 1000,
     FOREVER = -1
 };
 
@@ -165,15 +167,44 @@ static void settle(const int *neighbours, int children)
 static void leave_launcher(void)
 {
     tsr_flush_within(STEP_PATIENCE);
-    if ((own_status & 0xff) != 0 && own_cause != TSR_EXIT_FAILURE)
+    if ((own_status & 0xff) != 0 && own_cause != TSR_EXIT_FAILURE &&
+        tsr_launcher_manner().needs_status)
         tsr_launcher_abort(own_status, reasons[own_cause]);
     else
         tsr_thread_run_within("tessera-pmix", tsr_launcher_abandon, STEP_PATIENCE);
 }
 
+/* The tree has a gap, so the news goes as far as it can, and the launcher does the rest. */
+static _Noreturn void end_after_death(int pe)
+{
+    int neighbours[RADIX + 1];
+    int children;
+    tsr_note(NULL, "PE %d has ended without finalizing, and the launcher lets the job go on.", pe);
+    tell_all(neighbours, find_neighbours(neighbours, &children), ABORTED);
+    tsr_flush_within(STEP_PATIENCE);
+    poll(NULL, 0, GRACE_AFTER_FAILURE);
+    tsr_launcher_abort(1, reasons[TSR_EXIT_ERROR]);
+    _exit(1);
+}
+
+/* A PE that ends in order has sent news first. */
+static uint32_t await_news(void)
+{
+    const uint32_t any = ABORTED | FAILED | STOPPED;
+    if (!tsr_launcher_manner().ignores_death)
+        return await(any, FOREVER);
+    tsr_death_watch_start();
+    uint32_t news;
+    for (int dead = -1; !(news = await(any, WATCH_PERIOD)); dead = tsr_death_watch_check())
+        if (dead >= 0)
+            end_after_death(dead);
+    tsr_death_watch_stop();
+    return news;
+}
+
 static void *serve(void *unused)
 {
-    const uint32_t news = await(ABORTED | FAILED | STOPPED, FOREVER);
+    const uint32_t news = await_news();
     if (news & STOPPED)
         return unused;
     int neighbours[RADIX + 1];
@@ -204,7 +235,7 @@ void tsr_job_exit_register(void)
 
 void tsr_job_exit_start(void)
 {
-    if (!tsr_launcher_kills())
+    if (!tsr_launcher_manner().kills)
         return;
     int neighbours[RADIX + 1];
     int children;
@@ -249,11 +280,11 @@ void tsr_job_exit_begin(tsr_exit_cause_t cause, int status)
         tell(tsr_state.job.pe, BEGAN_HERE | (cause == TSR_EXIT_FAILURE ? FAILED : ABORTED));
         if (await(SETTLED, cause == TSR_EXIT_ERROR ? ERROR_PATIENCE : PATIENCE))
             return;
-    } else if (cause == TSR_EXIT_FAILURE && !tsr_launcher_kills()) {
+    } else if (cause == TSR_EXIT_FAILURE && !tsr_launcher_manner().kills) {
         return;
     }
     tsr_job_exit_yield();
-    if (tsr_launcher_kills())
+    if (tsr_launcher_manner().kills)
         tsr_flush_within(STEP_PATIENCE);
     tsr_launcher_abort(status, reasons[cause]);
 }

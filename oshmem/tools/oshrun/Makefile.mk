@@ -17,6 +17,7 @@ oshrun_SOURCES += oshmem/tools/oshrun/job/descendants.c oshmem/tools/oshrun/job/
     oshmem/tools/oshrun/job/status_report.h
 oshrun_SOURCES += oshmem/tools/oshrun/job/outlet.c oshmem/tools/oshrun/job/outlet.h
 oshrun_SOURCES += oshmem/tools/oshrun/server/gate.c oshmem/tools/oshrun/server/gate.h \
+    oshmem/tools/oshrun/server/pmi.c oshmem/tools/oshrun/server/pmi.h \
     oshmem/tools/oshrun/server/server.c oshmem/tools/oshrun/server/server.h \
     oshmem/tools/oshrun/server/service.c oshmem/tools/oshrun/server/service.h
 oshrun_SOURCES += oshmem/tools/oshrun/util/util.c oshmem/tools/oshrun/util/util.h

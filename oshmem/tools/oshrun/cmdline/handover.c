@@ -35,12 +35,17 @@ static bool is_usable(const char *path)
     if (stat(path, &file) == 0 && stat("/proc/self/exe", &self) == 0 &&
         self.st_dev == file.st_dev && self.st_ino == file.st_ino)
         return false;
-    /* MPICH's mpirun, Hydra, serves no PMIx: each PE would run as a job of its own. */
-    return is_executable(path) && !really_named(path, "hydra") && !really_named(path, "mpich");
+    return is_executable(path);
+}
+
+/* MPICH's launcher, which may be called mpirun too. */
+static bool is_hydra(const char *path)
+{
+    return really_named(path, "hydra") || really_named(path, "mpich");
 }
 
 /* The earliest folder of PATH wins, so that a loaded module beats the system's launcher. */
-static char *search(const char *const *names)
+static char *search(const char *const *names, bool with_hydra)
 {
     struct words folders = {0};
     struct words paths = {0};
@@ -51,7 +56,7 @@ static char *search(const char *const *names)
             words_add(&paths, "%s/%s", folders.word[i], *name);
     char *found = NULL;
     for (size_t i = 0; i < paths.count && !found; i++)
-        if (is_usable(paths.word[i]))
+        if (is_usable(paths.word[i]) && (with_hydra || !is_hydra(paths.word[i])))
             found = must(strdup(paths.word[i]));
     words_free(&paths);
     words_free(&folders);
@@ -62,11 +67,12 @@ static char *find_named(const char *name)
 {
     char *path = NULL;
     if (!strchr(name, '/'))
-        path = search((const char *const[]){name, NULL});
+        path = search((const char *const[]){name, NULL}, true);
     else if (is_usable(name))
         path = must(strdup(name));
     if (!path)
-        die(STATUS_NOT_FOUND, "cannot use --launcher %s. Name Open MPI's mpirun, prterun or srun.",
+        die(STATUS_NOT_FOUND,
+            "cannot use --launcher %s. Name Open MPI's mpirun, prterun, srun or MPICH's mpiexec.",
             name);
     return path;
 }
@@ -75,16 +81,20 @@ static char *find_launcher(const struct options *options, bool has_hosts)
 {
     static const char *const open_mpi[] = {"mpirun.openmpi", "mpirun", "prterun", NULL};
     static const char *const slurm[] = {"srun", NULL};
+    static const char *const mpich[] = {"mpiexec.hydra", NULL};
     char *path = NULL;
     if (!has_hosts && !translate_srun_obstacle(options))
-        path = search(slurm);
+        path = search(slurm, false);
     if (!path)
-        path = search(open_mpi);
+        path = search(open_mpi, false);
     if (!path)
-        path = search(slurm);
+        path = search(slurm, false);
+    if (!path)
+        path = search(mpich, true);
     if (!path)
         die(STATUS_NOT_FOUND,
-            "a job on several hosts needs Open MPI's mpirun, prterun or Slurm's srun, and none is "
+            "a job on several hosts needs Open MPI's mpirun, prterun, srun or MPICH's mpiexec, and "
+            "none is "
             "in PATH. Install one on every host (on Debian: apt install openmpi-bin), or use "
             "--host localhost to stay on this one.");
     return path;
@@ -116,7 +126,9 @@ void handover(const struct options *options, const struct hosts *hosts)
     /* Open MPI takes a full path here for --prefix, so give it the name that a user would type. */
     struct words command = {0};
     words_add(&command, "%s", options->launcher ? options->launcher : basename(path));
-    if (strstr(basename(path), "srun"))
+    if (is_hydra(path))
+        translate_for_hydra(&command, options, hosts);
+    else if (strstr(basename(path), "srun"))
         translate_for_srun(&command, options, hosts);
     else if (strstr(basename(path), "prterun"))
         translate_for_mpirun(&command, options, hosts, DIALECT_PRTERUN);

@@ -44,8 +44,11 @@ static int add_host(struct hosts *hosts, const char *where, char *name)
     return slots;
 }
 
+/* For the host that was added last. */
 static void add_slots(struct hosts *hosts, int slots)
 {
+    words_add(&hosts->entries, "%s:%d", hosts->names.word[hosts->names.count - 1],
+              slots ? slots : 1);
     if (hosts->slots <= MAX_PES) /* beyond that the sum is too large whatever follows */
         hosts->slots += slots ? slots : 1;
 }
@@ -142,5 +145,6 @@ void hosts_read(struct hosts *hosts, struct program *program)
 void hosts_free(struct hosts *hosts)
 {
     words_free(&hosts->names);
+    words_free(&hosts->entries);
     *hosts = (struct hosts){0};
 }

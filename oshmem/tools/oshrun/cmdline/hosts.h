@@ -5,10 +5,11 @@
 #include "oshmem/tools/oshrun/cmdline/options.h"
 
 struct hosts {
-    struct words names; /* in order; a name that repeats at once is here once */
-    int slots;          /* in all, with one for a host that states none */
-    int slotless;       /* the lines of a host file that state none: these mean one per core */
-    bool remote;        /* some host is not this one */
+    struct words names;   /* in order; a name that repeats at once is here once */
+    struct words entries; /* NAME:SLOTS, for each time that one is listed */
+    int slots;            /* in all, with one for a host that states none */
+    int slotless;         /* the lines of a host file that state none: these mean one per core */
+    bool remote;          /* some host is not this one */
 };
 
 /* Adds a program's hosts. A host file that a launcher might not read as it is gets replaced by a

@@ -293,3 +293,82 @@ void translate_for_srun(struct words *command, const struct options *options,
                program->pes || options->binding.pes_per_object ? program->pes : hosts->slots);
     words_append(command, program->argv.word);
 }
+
+/* Hydra's options hold for the whole job, but for those in translate_for_hydra's loop. */
+static const char *hydra_obstacle(const struct options *options)
+{
+    if (options->for_mpirun.count > 0)
+        return options->for_mpirun.word[0];
+    if (options->output.timestamp || options->output.merge || options->output.folder)
+        return "these output options";
+    if (options->reader != 0)
+        return "this --stdin";
+    if (options->report_bindings)
+        return "--report-bindings";
+    if (binding_maps_inside_nodes(&options->binding))
+        return "this --map-by";
+    for (size_t i = 0; i < options->program_count && options->program_count > 1; i++) {
+        const struct program *program = &options->programs[i];
+        if (!program->pes || (i > 0 && (program->hostfile || program->hosts.count > 0)))
+            return "programs that have hosts of their own, or no -n";
+    }
+    return NULL;
+}
+
+static void add_hydra_placement(struct words *command, const struct options *options,
+                                const struct hosts *hosts)
+{
+    const struct binding_policy *policy = &options->binding;
+    char *list = words_join(&hosts->entries, ',');
+    add_option(command, "-hosts", *list ? list : NULL);
+    free(list);
+    bool by_node = policy->map_text && strncasecmp(policy->map_text, "node", strlen("node")) == 0;
+    add_number(command, "-ppn", policy->pes_per_object ? policy->pes_per_object : by_node);
+    if (policy->cores_per_pe > 0) {
+        words_add(command, "-bind-to");
+        words_add(command, "core:%d", policy->cores_per_pe);
+    } else if (policy->bind_text) {
+        const char *level =
+            starts_with(policy->bind_text, "package") ? "socket" : policy->bind_text;
+        words_add(command, "-bind-to");
+        words_add(command, "%.*s", (int)strcspn(level, ":"), level);
+    }
+}
+
+void translate_for_hydra(struct words *command, const struct options *options,
+                         const struct hosts *hosts)
+{
+    const char *obstacle = hydra_obstacle(options);
+    if (obstacle)
+        die(STATUS_USAGE,
+            "cannot hand a job with %s to MPICH's mpiexec. Run that yourself, or use Open MPI's "
+            "mpirun (on Debian: apt install openmpi-bin).",
+            obstacle);
+    unsetenv("TESSERA_OSHRUN");
+    if (options->timeout > 0) {
+        char seconds[24];
+        (void)snprintf(seconds, sizeof seconds, "%ld", timeout_in(options, 1));
+        setenv("MPIEXEC_TIMEOUT", seconds, 1);
+    }
+    struct hosts first = {0};
+    if (options->program_count > 1) { /* `hosts` are the last program's */
+        hosts_read(&first, options->programs);
+        hosts = &first;
+    }
+    add_hydra_placement(command, options, hosts);
+    if (options->output.tag)
+        words_add(command, "-prepend-rank");
+    int per_host = options->binding.pes_per_object;
+    int all = per_host ? per_host * (int)hosts->entries.count : hosts->slots;
+    for (size_t i = 0; i < options->program_count; i++) {
+        const struct program *program = &options->programs[i];
+        if (i > 0)
+            words_add(command, ":");
+        for (size_t j = 0; j < program->exports.count; j++)
+            add_option(command, "-env", program->exports.word[j]);
+        add_option(command, "-wdir", program->directory);
+        add_number(command, "-n", program->pes ? program->pes : all);
+        words_append(command, program->argv.word);
+    }
+    hosts_free(&first);
+}

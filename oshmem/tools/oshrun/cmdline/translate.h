@@ -1,4 +1,4 @@
-/* Says oshrun's options in another launcher's words. Both translations append to `command`. */
+/* Says oshrun's options in another launcher's words. All translations append to `command`. */
 #ifndef OSHRUN_TRANSLATE_H
 #define OSHRUN_TRANSLATE_H
 
@@ -20,5 +20,9 @@ const char *translate_srun_obstacle(const struct options *options);
 /* This also sets variables, since srun passes its environment on. */
 void translate_for_srun(struct words *command, const struct options *options,
                         const struct hosts *hosts);
+
+/* For MPICH's mpiexec, which also passes its environment on. */
+void translate_for_hydra(struct words *command, const struct options *options,
+                         const struct hosts *hosts);
 
 #endif

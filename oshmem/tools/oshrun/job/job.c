@@ -8,6 +8,7 @@
 #include "oshmem/tools/oshrun/job/output.h"
 #include "oshmem/tools/oshrun/job/spawn.h"
 #include "oshmem/tools/oshrun/job/status_report.h"
+#include "oshmem/tools/oshrun/server/pmi.h"
 #include "oshmem/tools/oshrun/server/server.h"
 
 #include <errno.h>
@@ -40,6 +41,7 @@ enum cause {
     CAUSE_EXIT,
     CAUSE_SIGNAL,
     CAUSE_NO_FINALIZE,
+    CAUSE_NO_MPI_FINALIZE,
     CAUSE_NO_INIT,
     CAUSE_INTERRUPT,
     CAUSE_TIMEOUT,
@@ -103,6 +105,9 @@ static void explain(enum cause cause, int pe, int status)
         output_say("PE %d (%s) exited with status 0 before shmem_finalize. To end a job early, "
                    "call shmem_global_exit.",
                    pe, name);
+        break;
+    case CAUSE_NO_MPI_FINALIZE:
+        output_say("PE %d (%s) exited with status 0 before MPI_Finalize.", pe, name);
         break;
     case CAUSE_NO_INIT:
         output_say("PE %d (%s) exited without calling shmem_init%s, where other PEs wait for it.",
@@ -257,6 +262,11 @@ static void take_notice(const struct notice *notice)
     }
 }
 
+static void take_mpi_abort(int pe, int status)
+{
+    take_notice(&(struct notice){.kind = NOTICE_ABORT, .pe = pe, .status = status});
+}
+
 static void take_notices(void)
 {
     for (struct notice notice; server_next_notice(&notice);)
@@ -276,7 +286,7 @@ static void take_exit(int number, int status)
     enum cause cause = killed ? CAUSE_SIGNAL : CAUSE_EXIT;
     int code = killed ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
     /* Nobody waits for a PE that has finalized, and the others may be saving their results. */
-    bool finalized = pe->inits > 0 && !pe->active && !pe->in_mpi;
+    bool finalized = pe->inits > 0 && !pe->active && !pe->in_mpi && !pmi_is_active(number);
     if (status != 0 && !finalized) {
         /* Its peers and the server can notice a death, and fail of it, before we hear of it. */
         if ((job.cause == CAUSE_LIBRARY_ERROR || job.cause == CAUSE_SERVER) && !pe->aborted &&
@@ -285,6 +295,8 @@ static void take_exit(int number, int status)
         end_job(cause, number, code, killed ? GRACE_AFTER_SIGNAL : GRACE_AFTER_EXIT);
     } else if (pe->active) {
         end_job(CAUSE_NO_FINALIZE, number, 1, GRACE_AFTER_EXIT);
+    } else if (pmi_is_active(number)) {
+        end_job(CAUSE_NO_MPI_FINALIZE, number, 1, GRACE_AFTER_EXIT);
     } else {
         if (status != 0 && job.cause == CAUSE_NONE && job.late_status == 0) {
             job.late_status = code;
@@ -398,6 +410,7 @@ int job_run(const struct options *options)
         set_timer(job.deadline, (long)(options->timeout * 1000));
 
     output_prepare(pes, options->reader, &options->output);
+    pmi_start(job.loop, pes, take_mpi_abort);
     start_pes(pes);
     event_base_dispatch(job.loop);
 

@@ -2,6 +2,7 @@
 
 #include "oshmem/tools/oshrun/job/guard.h"
 #include "oshmem/tools/oshrun/job/output.h"
+#include "oshmem/tools/oshrun/server/pmi.h"
 #include "oshmem/tools/oshrun/server/server.h"
 
 #include <errno.h>
@@ -14,7 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The runner holds two pipes for each PE. A PE may hold a few files for each of its peers. */
+/* The runner holds two pipes and a socket for each PE. A PE may hold a few files for each of its
+ * peers. */
 enum {
     FILES_PER_PE = 3,
     SPARE_FILES = 64
@@ -156,7 +158,7 @@ void spawn_prepare(const struct options *options)
         setenv("OMPI_MCA_mpi_oversubscribe", "1", 0);
 }
 
-static _Noreturn void become_pe(int pe, const int output[2], char *const *environment)
+static _Noreturn void become_pe(int pe, const int output[2], int pmi, char *const *environment)
 {
     struct plan *plan = &plans[pe];
     guard_enter_pe();
@@ -165,7 +167,7 @@ static _Noreturn void become_pe(int pe, const int output[2], char *const *enviro
     if (plan->cpus)
         hwloc_set_cpubind(binding_topology(), plan->cpus, HWLOC_CPUBIND_THREAD);
     /* The reader gets oshrun's standard input itself: nothing is copied, and nothing read ahead. */
-    if ((pe == reader || dup2(no_input, STDIN_FILENO) >= 0) &&
+    if (fcntl(pmi, F_SETFD, 0) == 0 && (pe == reader || dup2(no_input, STDIN_FILENO) >= 0) &&
         dup2(output[0], STDOUT_FILENO) >= 0 && dup2(output[1], STDERR_FILENO) >= 0 &&
         (!plan->program->directory || chdir(plan->program->directory) == 0))
         execvpe(plan->file, plan->program->argv.word, environment);
@@ -194,13 +196,15 @@ pid_t spawn_pe(int pe)
         words_set(&environment, exports->word[i]);
     add_open_mpi_ranks(&environment, pe);
     server_describe_next(&environment);
+    int pmi = pmi_connect(pe, &environment);
 
     int output[2];
     output_connect(pe, output);
     pid_t pid = fork();
     if (pid == 0)
-        become_pe(pe, output, environment.word);
+        become_pe(pe, output, pmi, environment.word);
     int error = errno;
+    close(pmi);
     close(output[0]);
     close(output[1]);
     words_free(&environment);
