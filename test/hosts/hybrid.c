@@ -60,6 +60,17 @@ static void use_both(void)
     shmem_barrier_all();
 }
 
+/* Over UCX's TCP, MPICH 4.0 hangs if a rank still in another MPI call answers the flush of one that
+ * finalizes. So they first meet outside of MPI. */
+static void finalize_mpi(void)
+{
+#ifdef MPICH
+    shmem_init();
+    shmem_finalize();
+#endif
+    MPI_Finalize();
+}
+
 int main(int argc, char **argv)
 {
     CHECK(argc >= 3);
@@ -82,9 +93,9 @@ int main(int argc, char **argv)
         if (argc > 3 && rank == 1)
             return 3;
         use_mpi();
-        MPI_Finalize();
+        finalize_mpi();
     } else {
-        MPI_Finalize();
+        finalize_mpi();
         use_shmem();
         shmem_finalize();
         if (argc > 3 && rank == 1)
