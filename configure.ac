@@ -47,6 +47,19 @@ AS_IF([test "x$with_libfabric" != xno],
             [AC_MSG_NOTICE([libfabric was not found: Slingshot, EFA and Omni-Path need it])])])])
 AM_CONDITIONAL([HAVE_OFI], [test $have_ofi = yes])
 
+AC_ARG_WITH([ucc],
+    [AS_HELP_STRING([--with-ucc=DIR], [use the UCC that is installed under DIR])
+AS_HELP_STRING([--without-ucc], [build no scoll/ucc (default: use UCC if found)])])
+have_ucc=no
+AS_IF([test "x$with_ucc" != xno],
+    [TSR_DEPENDENCY([UCC], [ucc], [ucc >= 1.8],
+        [have_ucc=yes; UCC_FOLDER=`$PKG_CONFIG --variable=libdir ucc`],
+        [AS_IF([test -n "$with_ucc"],
+            [AC_MSG_ERROR([UCC 1.8 or later was not found. Give --with-ucc=DIR])],
+            [AC_MSG_NOTICE([UCC was not found: collectives will not use switches])])])])
+AC_SUBST([UCC_FOLDER], ["${UCC_FOLDER:+$UCC_FOLDER/}"])
+AM_CONDITIONAL([HAVE_UCC], [test $have_ucc = yes])
+
 TSR_CHECK_PMI
 
 AC_CONFIG_FILES([Makefile])

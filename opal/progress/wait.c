@@ -68,6 +68,42 @@ void tsr_wait_set_sharers(int sharers)
     setup.sharers = sharers;
 }
 
+/* The store to a slot publishes what its function needs. */
+typedef void progress_t(void);
+static _Atomic(progress_t *) added[TSR_WAIT_PROGRESS_MAX];
+static atomic_int added_count;
+
+void tsr_wait_add_progress(progress_t *progress)
+{
+    for (int i = 0; i < TSR_WAIT_PROGRESS_MAX; i++)
+        if (!added[i]) {
+            added[i] = progress;
+            added_count++;
+            return;
+        }
+    tsr_fatal("tsr_wait_add_progress", "there are %d such functions already.", added_count);
+}
+
+void tsr_wait_remove_progress(progress_t *progress)
+{
+    for (int i = 0; i < TSR_WAIT_PROGRESS_MAX; i++)
+        if (added[i] == progress) {
+            added[i] = NULL;
+            added_count--;
+        }
+}
+
+static inline bool make_progress(bool resting)
+{
+    if (TSR_UNLIKELY(atomic_load_explicit(&added_count, memory_order_relaxed)))
+        for (int i = 0; i < TSR_WAIT_PROGRESS_MAX; i++) {
+            progress_t *const progress = atomic_load_explicit(&added[i], memory_order_acquire);
+            if (progress)
+                progress();
+        }
+    return setup.progress(resting);
+}
+
 static inline void relax(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -142,7 +178,7 @@ void tsr_wait_step(tsr_wait_t *wait)
 {
     uint64_t *const phase = &wait->state[0];
     uint64_t *const now = &wait->state[1];
-    if (setup.progress(*phase == SLEEPING)) {
+    if (make_progress(*phase == SLEEPING)) {
         *wait = (tsr_wait_t){0};
         return;
     }
@@ -214,7 +250,7 @@ bool tsr_wait_is_long(const tsr_wait_t *wait)
 static void poll_step(tsr_wait_t *unused)
 {
     (void)unused;
-    if (!setup.progress(false) && setup.sharers > 1 &&
+    if (!make_progress(false) && setup.sharers > 1 &&
         tsr_now() >= atomic_load_explicit(&banned_until, memory_order_relaxed))
         timed_yield(tsr_now());
 }
