@@ -28,8 +28,8 @@ TSR_EXPORT void tsr_wait_idle(tsr_wait_t *wait);
 
 /* Makes every wait of this PE call `progress`, for a component whose library moves only when it is
  * called. Any thread may run it, at the same time as others. It must not wait or use Tessera's
- * communication. Add it while the library starts, and remove it in the component's `close`. */
-#define TSR_WAIT_PROGRESS_MAX 8
+ * communication. Add it while the library starts, and remove it in the component's `close`.
+ * There is room for 8. */
 TSR_EXPORT void tsr_wait_add_progress(void (*progress)(void));
 TSR_EXPORT void tsr_wait_remove_progress(void (*progress)(void));
 

@@ -35,6 +35,7 @@ enum {
 };
 
 enum {
+    ADDED_MAX = 8,
     STEPS_PER_CLOCK = 32,
     NAP_SHARE = 16,
     CALM_YIELDS = 256,  /* after so many quick ones in a row, */
@@ -70,12 +71,12 @@ void tsr_wait_set_sharers(int sharers)
 
 /* The store to a slot publishes what its function needs. */
 typedef void progress_t(void);
-static _Atomic(progress_t *) added[TSR_WAIT_PROGRESS_MAX];
+static _Atomic(progress_t *) added[ADDED_MAX];
 static atomic_int added_count;
 
 void tsr_wait_add_progress(progress_t *progress)
 {
-    for (int i = 0; i < TSR_WAIT_PROGRESS_MAX; i++)
+    for (int i = 0; i < ADDED_MAX; i++)
         if (!added[i]) {
             added[i] = progress;
             added_count++;
@@ -86,7 +87,7 @@ void tsr_wait_add_progress(progress_t *progress)
 
 void tsr_wait_remove_progress(progress_t *progress)
 {
-    for (int i = 0; i < TSR_WAIT_PROGRESS_MAX; i++)
+    for (int i = 0; i < ADDED_MAX; i++)
         if (added[i] == progress) {
             added[i] = NULL;
             added_count--;
@@ -96,7 +97,7 @@ void tsr_wait_remove_progress(progress_t *progress)
 static inline bool make_progress(bool resting)
 {
     if (TSR_UNLIKELY(atomic_load_explicit(&added_count, memory_order_relaxed)))
-        for (int i = 0; i < TSR_WAIT_PROGRESS_MAX; i++) {
+        for (int i = 0; i < ADDED_MAX; i++) {
             progress_t *const progress = atomic_load_explicit(&added[i], memory_order_acquire);
             if (progress)
                 progress();

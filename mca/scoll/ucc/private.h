@@ -7,12 +7,13 @@
 #include <tessera/scoll.h>
 #include <ucc/api/ucc.h>
 
-#define TSR_UCC_FUNCTIONS(X)                                                                       \
-    X(status_string)                                                                               \
-    X(lib_config_read) X(lib_config_release) X(init_version) X(lib_get_attr)                       \
-        X(context_config_read) X(context_config_modify) X(context_config_release)                  \
-            X(context_create) X(context_progress) X(team_create_post) X(team_create_test)          \
-                X(team_destroy) X(collective_init) X(collective_post) X(collective_finalize)
+// clang-format off
+#define TSR_UCC_FUNCTIONS(X) \
+    X(status_string) X(lib_config_read) X(lib_config_release) X(init_version) \
+    X(lib_get_attr) X(context_config_read) X(context_config_modify) X(context_config_release) \
+    X(context_create) X(context_progress) X(team_create_post) X(team_create_test) \
+    X(team_destroy) X(collective_init) X(collective_post) X(collective_finalize)
+// clang-format on
 
 #define TSR_UCC_POINTER(name) __typeof__(ucc_##name) *(name);
 typedef struct tsr_ucc_functions {

@@ -33,7 +33,7 @@ my ($head, $table) = $text =~ /\A(.*^\| Parameter \| Default [^\n]*\n[-| ]+\n)(.
 if ($check) {
     my %count;
     $count{$_}++ for @rows;
-    $count{$_}-- for grep { !/^\| `([a-z]+_ucx)_/ || $owners{$1} } split /^/, $table;
+    $count{$_}-- for grep { !/^\| `([a-z]+_(?:ucx|ofi|ucc))_/ || $owners{$1} } split /^/, $table;
     my @different = grep { $count{$_} } sort keys %count;
     print $count{$_} > 0 ? 'missing: ' : 'stale: ', $_ for @different;
     die "$page is out of date. Run: oshmem_info --all --parsable | $0 $page\n" if @different;
