@@ -75,7 +75,8 @@ static void be_odd(const char *mode, char **arguments, int status)
         printf("last words");
         shmem_global_exit(status);
     } else if (strcmp(mode, "system") == 0) {
-        CHECK_EQ(system(*arguments), 0); // NOLINT(cert-env33-c)
+        /* NOLINTNEXTLINE(cert-env33-c): the call under test */
+        CHECK_EQ(system(*arguments), 0);
     } else if (strcmp(mode, "kill") == 0) {
         usleep(300000);
         raise(SIGKILL);

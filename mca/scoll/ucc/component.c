@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* It follows test/bench/ucc.sh: see docs/collectives.md. */
+/* It follows test/bench/ucc.sh: see docs/performance.md. */
 #define ENABLED_BY_DEFAULT "0"
 
 static bool enabled;
