@@ -21,7 +21,7 @@ static void add_in_any_order(int me)
     static double terms[COUNT], sums[COUNT];
     double first[COUNT];
     for (int i = 0; i < COUNT; i++)
-        terms[i] = (me + i) % 3 == 0 ? 1.0 / (me + 3) : ((me + i) % 2 ? 1e15 : -1e15) / (i + 7);
+        terms[i] = (me % 2 ? -1.0 : 1.0) / (me + i + 3);
     shmem_double_sum_reduce(SHMEM_TEAM_WORLD, sums, terms, COUNT);
     shmem_barrier_all();
     shmem_double_get(first, sums, COUNT, 0);

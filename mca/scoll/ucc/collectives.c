@@ -179,7 +179,7 @@ bool tsr_ucc_alltoall(tsr_group_t *group, void *state, const tsr_coll_t *call)
                     call->source, total, total);
 }
 
-/* UCC's allreduce adds in another order on each member. So where that matters, rank 0 gets the
+/* UCC's allreduce need not add in one order on all members. So where that matters, rank 0 gets the
  * result and broadcasts it. Long doubles and complex products stay with our own arithmetic. */
 bool tsr_ucc_reduce(tsr_group_t *group, void *state, const tsr_coll_t *call)
 {
