@@ -5,6 +5,7 @@
 #include "opal/process/area.h"
 #include "opal/process/stacks.h"
 #include "opal/process/symbols.h"
+#include "opal/util/dying.h"
 
 #include <execinfo.h>
 #include <limits.h>
@@ -112,6 +113,8 @@ static void on_crash(int number, siginfo_t *info, void *context)
         die_of(number);
     } else if (atomic_compare_exchange_strong(&reporter, &first, gettid())) {
         cause = number;
+        if (tsr_tool_dying)
+            tsr_tool_dying(true);
         set_handler(SIGALRM, give_up);
         alarm(PATIENCE_SECONDS);
         if (ftrylockfile(stdout) == 0) {

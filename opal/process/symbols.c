@@ -25,6 +25,7 @@ typedef struct batch {
     char path[PATH_MAX];
     size_t count;
     tsr_symbol_t *names[BATCH];
+    tsr_symbol_t *folders[BATCH]; /* NULL if not wanted */
     char offsets[BATCH][2 * sizeof(uintptr_t) + 3];
 } batch_t;
 
@@ -46,6 +47,14 @@ static void name_by_offset(const batch_t *batch, size_t i, const char *function)
         snprintf(name->text, sizeof name->text, "%.200s+%s", module, batch->offsets[i]);
 }
 
+static void set_folder(tsr_symbol_t *folder, const char *path, const char *file)
+{
+    const size_t length = file > path ? (size_t)(file - 1 - path) : 0;
+    const size_t cut = length < sizeof folder->text ? 0 : length - (sizeof folder->text - 1);
+    memcpy(folder->text, path + cut, length - cut);
+    folder->text[length - cut] = '\0';
+}
+
 /* Takes "FUNCTION at FILE:LINE (discriminator N)", with "??" for what is unknown. */
 static void name_by_line(const batch_t *batch, size_t i, char *function)
 {
@@ -57,6 +66,8 @@ static void name_by_line(const batch_t *batch, size_t i, char *function)
     if (suffix)
         *suffix = '\0';
     const char *const place = basename(at + 4);
+    if (batch->folders[i])
+        set_folder(batch->folders[i], at + 4, place);
     if (place[0] != '?' && !strstr(place, ":?"))
         snprintf(batch->names[i]->text, sizeof batch->names[i]->text, "%.150s at %.100s", function,
                  place);
@@ -133,7 +144,8 @@ static void add_lines(batch_t *batch)
 }
 
 /* Names the first address, and others in its module that have no name yet. */
-static void name_module(void *const *returns, size_t count, tsr_symbol_t *names)
+static void name_module(void *const *returns, size_t count, tsr_symbol_t *names,
+                        tsr_symbol_t *folders)
 {
     Dl_info info;
     const struct link_map *const module = module_of(returns[0], &info);
@@ -149,6 +161,7 @@ static void name_module(void *const *returns, size_t count, tsr_symbol_t *names)
         if (names[i].text[0] || module_of(returns[i], &info) != module)
             continue;
         batch.names[batch.count] = &names[i];
+        batch.folders[batch.count] = folders ? &folders[i] : NULL;
         snprintf(batch.offsets[batch.count], sizeof batch.offsets[0], "%#lx",
                  (unsigned long)((uintptr_t)returns[i] - 1 - module->l_addr));
         name_by_offset(&batch, batch.count++, info.dli_sname);
@@ -156,11 +169,20 @@ static void name_module(void *const *returns, size_t count, tsr_symbol_t *names)
     add_lines(&batch);
 }
 
-void tsr_symbols_name(void *const *returns, size_t count, tsr_symbol_t *names)
+void tsr_symbols_locate(void *const *returns, size_t count, tsr_symbol_t *names,
+                        tsr_symbol_t *folders)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         names[i].text[0] = '\0';
+        if (folders)
+            folders[i].text[0] = '\0';
+    }
     for (size_t i = 0; i < count; i++)
         if (!names[i].text[0])
-            name_module(returns + i, count - i, names + i);
+            name_module(returns + i, count - i, names + i, folders ? folders + i : NULL);
+}
+
+void tsr_symbols_name(void *const *returns, size_t count, tsr_symbol_t *names)
+{
+    tsr_symbols_locate(returns, count, names, NULL);
 }

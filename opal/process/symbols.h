@@ -15,4 +15,8 @@ typedef struct tsr_symbol {
  * lock, and so is not for signal handlers. */
 void tsr_symbols_name(void *const *returns, size_t count, tsr_symbol_t *names);
 
+/* The same, with the folder of each source file: its end if it is too long, or "" if unknown. */
+void tsr_symbols_locate(void *const *returns, size_t count, tsr_symbol_t *names,
+                        tsr_symbol_t *folders);
+
 #endif

@@ -2,6 +2,7 @@
 #include "opal/util/message.h"
 
 #include "opal/util/clock.h"
+#include "opal/util/dying.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -94,6 +95,8 @@ void tsr_fatal(const char *where, const char *format, ...)
     va_start(arguments, format);
     print(where, format, arguments);
     va_end(arguments);
+    if (tsr_tool_dying)
+        tsr_tool_dying(false);
     if (end_job)
         end_job();
     tsr_flush_streams();

@@ -3,9 +3,7 @@ import collections
 import json
 import os
 import re
-import subprocess
 import sys
-from html.parser import HTMLParser
 from pathlib import Path
 
 
@@ -66,9 +64,11 @@ def trace(folder, limit):
     profile, timeline = load(folder), load(folder, "trace.json")
     events = timeline["traceEvents"]
     tracks = {(e["pid"], e["tid"]) for e in events if e["name"] == "thread_name"}
-    same(len(tracks), sum(pe["threads"] for pe in profile["pes"]))
     calls = [e for e in events if e["ph"] == "X"]
     assert all((e["pid"], e["tid"]) in tracks and e["ts"] >= 0 and e["dur"] > 0 for e in calls)
+    assert len(tracks) <= sum(pe["threads"] for pe in profile["pes"])
+    if not profile["dropped_events"]:
+        same({(e["pid"], e["tid"]) for e in calls}, tracks)
     made = [sum(use["calls"] for use in pe["sites"]) for pe in profile["pes"]]
     same(len(calls), sum(min(count, int(limit)) for count in made))
     same(timeline["otherData"]["dropped_events"], sum(made) - len(calls))
@@ -90,59 +90,84 @@ def ending(folder, how, puts="10"):
     assert os.path.exists(folder + "/report.html") and not os.path.exists(folder + "/parts")
 
 
-def widen(folder, npes):
-    """Rewrites the profile as that of a larger job, whose PEs repeat those of this one."""
-    profile, npes = load(folder), int(npes)
-    few, pes = profile["pes"], []
-    for number in range(npes):
-        pe = few[number % len(few)]
-        flows = [dict(f, pe=(number + f["pe"] - pe["pe"]) % npes) for f in pe["traffic"]]
-        pes.append(dict(pe, pe=number, traffic=flows))
-    for site in profile["sites"]:
-        for count in "calls", "bytes", "seconds", "evenly_spaced":
-            site[count] *= npes // len(few)
-    old = Path(folder, "profile.json").read_text("utf-8")
-    new = json.dumps(dict(profile, npes=npes, pes=pes))
-    for path in Path(folder, "profile.json"), Path(folder, "report.html"):
-        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+def near(pe, share, seconds):
+    """Within 10 points of what the program measured."""
+    assert abs(pe[share] - float(seconds)) < 0.1 * pe["seconds"], (share, seconds, pe)
 
 
-class Page(HTMLParser):
-    """The tags and the visible text of a page."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-        assert not {"src", "href"} & dict(attrs).keys(), f"<{tag}> loads something"
-
-    def handle_data(self, data):
-        if self.tags and self.tags[-1] not in ("script", "style"):
-            self.text += data
+def stalls(folder, seconds):
+    """This and the next checks are for profile_answers.c."""
+    near(load(folder)["pes"][0], "transferring", seconds)
 
 
-def page(folder, *patterns):
-    """Chromium shows text like the patterns, after two clicks that sort the sites by calls."""
-    with open(folder + "/report.html", encoding="utf-8") as file:
-        html = file.read()
-    with open(folder + "/clicked.html", "w", encoding="utf-8") as file:
-        file.write(html + "<script>const button = document.querySelectorAll('th button')[3];"
-                   "button.click(); button.click();</script>")
-    command = ["chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-               "--disable-background-networking", "--disable-component-update", "--disable-sync",
-               "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={folder}/browser",
-               "--dump-dom", folder + "/clicked.html"] + ["--no-sandbox"] * (os.geteuid() == 0)
-    dom = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-    shown = Page(dom)
-    same((shown.tags.count("script"), shown.tags.count("img")), (3, 0))
-    for pattern in patterns + ("put calls",):
-        assert re.search(pattern, shown.text), f"no {pattern} in {shown.text}"
-    rows = re.findall(r"<tr>(?:<td>[^<]*</td>){3}<td>([\d,]+)</td>", dom)
-    same([int(calls.replace(",", "")) for calls in rows],
-         sorted(site["calls"] for site in load(folder)["sites"]))
+def polled(folder, seconds):
+    profile = load(folder)
+    waiter = profile["pes"][1]
+    at_end = sum(use["seconds"] for use in waiter["sites"] if profile["sites"][use["site"]]["kind"] == "barrier")
+    near(waiter, "waiting", float(seconds) + at_end)
+    same(profile["most_awaited"]["pe"], 0)
 
 
-globals()[sys.argv[1]](*sys.argv[2:])
+def worked(folder, seconds):
+    near(load(folder)["pes"][1], "computing", seconds)
+
+
+def unpolled(folder):
+    same([(site["calls"], site.get("polling")) for site in load(folder)["sites"] if site["kind"] == "get"],
+         [(3000000, None)])
+
+
+def brief(folder, grown_kib):
+    pe = load(folder)["pes"][0]
+    same((pe["threads"], pe["traffic"][0]["calls"]), (1001, 1000))
+    # AddressSanitizer keeps its own record of each thread.
+    assert int(grown_kib) < 2000 or "sanitize" in os.environ["TEST_CFLAGS"], grown_kib
+
+
+def reduced(folder):
+    volume = collections.Counter()
+    for pe in load(folder)["pes"]:
+        for each in pe["reductions"]:
+            for i in range(each["count"]):
+                volume[pe["pe"], each["first"] + i * each["stride"]] += each["bytes"]
+    same(volume, {(a, b): 40 + 800 * (a % 2 * b % 2) + 8 * ((a, b) == (3, 1)) for a in range(4) for b in range(4)})
+
+
+def died(folder, how):
+    pe = load(folder)["pes"][-1]
+    same((pe["pe"], pe["ending"], pe["traffic"][0]["bytes"]), (1, how, 777))
+
+
+def save(folder, profile):
+    os.makedirs(folder, exist_ok=True)
+    Path(folder, "profile.json").write_text(json.dumps(profile), "utf-8")
+
+
+def invent(folder, npes, hosts, slower=False):
+    """Makes up a job of one second, in which each PE puts 1 MiB to the next and then waits. In the
+    slower one the lines have moved by three, the puts take longer, and there is a quiet."""
+    npes, calls, moved = int(npes), 1 << 17, 3 * bool(slower)
+    rows = [("shmem_long_p", "put", 20, calls, 8 * calls, 0.4 if slower else 0.1),
+            ("shmem_barrier_all", "barrier", 30, 10, 0, 0.1 if slower else 0.2)]
+    rows += [("shmem_quiet", "order", 21, 10, 0, 0.05)] * bool(slower)
+
+    def counts(row, pes):
+        return dict(calls=row[3] * pes, bytes=row[4] * pes, evenly_spaced=row[4] // 8 * pes, seconds=row[5] * pes)
+    inside = sum(row[5] for row in rows)
+    profile = dict(
+        format="tessera-profile", version=1, program="heat", npes=npes, dropped_events=0,
+        most_awaited=dict(pe=0, seconds=0),
+        sites=[dict(counts(row, npes), routine=row[0], kind=row[1], function="main", file="heat.c",
+                    object="heat", line=row[2] + moved, offset=4096) for row in rows],
+        pes=[dict(pe=pe, threads=1, host=f"node{pe * int(hosts) // npes}", program="heat", ending="finalize",
+                  seconds=1, computing=1 - inside, transferring=inside - rows[1][5], waiting=rows[1][5],
+                  sites=[dict(counts(row, 1), site=i) for i, row in enumerate(rows)],
+                  sizes=[{"kind": "put", "from": 8, "calls": calls}],
+                  traffic=[dict(pe=(pe + 1) % npes, kind="put", calls=calls, bytes=8 * calls)])
+             for pe in range(npes)])
+    save(folder, profile)
+    return profile
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

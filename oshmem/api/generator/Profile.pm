@@ -45,12 +45,27 @@ sub collective_bytes {
         return 'tsr_profile_records(' . join(', ', @$r{qw(team arrays array_count record_count)},
             $r->{pe_list} // 'NULL', $r->{pe_offset} // 0, $r->{pe_stride} // 0) . ')';
     }
+    my @members = ($r->{team} // 'SHMEM_TEAM_WORLD',
+        $r->{set_start} ? @$r{qw(set_start set_stride set_size)} : (0, 0, -1));
+    if ($kind eq 'reduce' || $kind eq 'scan') {
+        my $reach = $kind eq 'reduce' ? 'ALL' : $routine->{group}{exclusive} ? 'EXCLUSIVE' : 'INCLUSIVE';
+        return ('tsr_profile_contribute(' . join(', ', @members, "TSR_REACH_$reach", $bytes) . ')', $bytes);
+    }
     my $each_its_own = grep { $kind eq $_ } qw(alltoall alltoall_counted);
     return $bytes unless $each_its_own || grep { $kind eq $_ } qw(broadcast collect fcollect);
-    my $spread = 'tsr_profile_spread(' . join(', ', $r->{team} // 'SHMEM_TEAM_WORLD',
-        $r->{set_start} ? @$r{qw(set_start set_stride set_size)} : (0, 0, -1),
-        $r->{root} // -1, $bytes) . ')';
+    my $spread = 'tsr_profile_spread(' . join(', ', @members, $r->{root} // -1, $bytes) . ')';
     return $each_its_own ? "$spread * $bytes" : ($spread, $bytes);
+}
+
+# The statement that ends a call. One that may be a poll tells what it found.
+sub leave {
+    my ($routine, $class, $bytes) = @_;
+    my $may_poll = $class =~ /GET|ATOMIC|POLL/ && !$routine->{group}{nonblocking};
+    return 'tsr_profile_leave_with_value(counted, tsr_profile_bits(&result, sizeof result))'
+      if $may_poll && $routine->{result} ne 'void';
+    return "tsr_profile_leave_with_data(counted, $routine->{roles}{local_dest}, $bytes)"
+      if $may_poll && $routine->{group}{kind} eq 'get';
+    return 'tsr_profile_leave(counted)';
 }
 
 sub wrapper {
@@ -64,11 +79,13 @@ sub wrapper {
     my $pe = !$r->{pe} ? -1
       : $r->{context} ? "tsr_profile_world_pe($r->{context}, $r->{pe})" : $r->{pe};
     my $remote = $r->{pe} && ($r->{remote_dest} // $r->{remote_source} // $r->{signal});
+    # What a test looks at is the first thing that it has a pointer to.
+    ($remote) = map { "(const void *)$_->{name}" } grep { $_->{type} =~ /\*/ } @$params if $class eq 'POLL';
     my $call   = "p$name(" . join(', ', map { $_->{name} } @$params) . ')';
-    push @lines, "tsr_thread_log_t *timed = tsr_profile_enter(\"$name\", TSR_KIND_$class, "
+    push @lines, "tsr_call_state_t *counted = tsr_profile_enter(\"$name\", TSR_KIND_$class, "
       . "TSR_CALLER, $bytes, $pe, " . ($remote // 'NULL') . ')',
       $result eq 'void' ? $call : declare($result, 'result') . " = $call",
-      'tsr_profile_leave(timed)', $result eq 'void' ? () : 'return result';
+      leave($routine, $class, $bytes), $result eq 'void' ? () : 'return result';
     return 'TSR_WRAPPER ' . signature($result, "($name)", @$params) . "\n{\n"
       . join('', map { "    $_;\n" } @lines) . "}\n";
 }

@@ -19,7 +19,8 @@ profilerdir = $(libdir)
 profiler_LTLIBRARIES = libtessera-profile.la
 install_profiler = install-profilerLTLIBRARIES
 $(install_profiler): install-libLTLIBRARIES
-libtessera_profile_la_SOURCES = oshmem/tools/profile/init.c oshmem/tools/profile/record.c \
+libtessera_profile_la_SOURCES = oshmem/tools/profile/init.c oshmem/tools/profile/polling.c \
+    oshmem/tools/profile/sampler.c oshmem/tools/profile/record.c \
     oshmem/tools/profile/record.h oshmem/tools/profile/snapshot.c oshmem/tools/profile/tables.h \
     opal/process/symbols.c $(profile_wrappers)
 libtessera_profile_la_LIBADD = libprofile-files.la libtessera.la -ldl
@@ -27,7 +28,8 @@ libtessera_profile_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,nodelete -Wl,-
 
 bin_PROGRAMS += oshmem_profile
 dist_man_MANS += docs/man/oshmem_profile.1
-oshmem_profile_SOURCES = oshmem/tools/profile/oshmem_profile.c opal/util/message.c
+oshmem_profile_SOURCES = oshmem/tools/profile/oshmem_profile.c oshmem/tools/profile/compare.c \
+    oshmem/tools/profile/saved.c oshmem/tools/profile/saved.h opal/util/message.c
 oshmem_profile_CPPFLAGS = $(AM_CPPFLAGS)
 oshmem_profile_LDADD = libprofile-files.la
 

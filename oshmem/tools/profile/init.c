@@ -2,6 +2,7 @@
  * profile. Otherwise each PE saves its own part, for oshmem_profile to merge. */
 #include "oshmem/core/runtime/init.h"
 #include "folder.h"
+#include "opal/util/dying.h"
 #include "output.h"
 #include "record.h"
 
@@ -25,15 +26,15 @@ static pthread_mutex_t life = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t saving = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool running;       /* there is something that no profile has yet */
 static atomic_bool wanted = true; /* by shmem_pcontrol */
-static atomic_bool leaving;       /* by shmem_global_exit */
-static bool clean_exit, unloaded;
-static _Thread_local tsr_thread_log_t *last_call; /* charged with the wait for the last PE */
+static const char *_Atomic cause; /* of an early end, which a later SIGTERM does not hide */
+static bool clean_exit, unloaded, write_failed;
+static _Thread_local tsr_call_state_t *last_call; /* charged with the wait for the last PE */
 static pid_t owner;
 static int my_pe;
 static char *folder;
 
 static sem_t terminated;
-static atomic_bool saved;
+static atomic_bool saved, has_saver;
 static struct sigaction earlier;
 
 static bool is_running(void)
@@ -47,7 +48,7 @@ static void save(const char *ending)
         return;
     pthread_mutex_lock(&saving);
     if (running) {
-        tsr_part_t *part = tsr_profile_snapshot(leaving ? "global_exit" : ending);
+        tsr_part_t *part = tsr_profile_snapshot(cause ? cause : ending);
         /* The launcher may lose patience before the names are found. */
         if (tsr_folder_save(folder, part)) {
             tsr_profile_name_sites(part);
@@ -69,16 +70,27 @@ static void *save_when_terminated(void *unused)
 }
 
 /* The interrupted thread may hold a lock that saving needs, so it waits only so long. */
-static void on_terminate(int number, siginfo_t *info, void *context)
+static void have_saved(void)
 {
     int error = errno;
-    if (is_running()) {
+    if (is_running() && has_saver) {
         saved = false;
         sem_post(&terminated);
         for (int i = 0; i < 2000 && !saved; i++)
             nanosleep(&(struct timespec){0, 1000000}, NULL);
     }
     errno = error;
+}
+
+void tsr_tool_dying(bool crashed)
+{
+    cause = crashed ? "crash" : "error";
+    have_saved();
+}
+
+static void on_terminate(int number, siginfo_t *info, void *context)
+{
+    have_saved();
     if (earlier.sa_flags & SA_SIGINFO) {
         earlier.sa_sigaction(number, info, context);
     } else if (earlier.sa_handler != SIG_DFL) {
@@ -98,17 +110,18 @@ static void start_saver(void *error)
 
 static void watch_for_termination(void)
 {
-    sigaction(SIGTERM, NULL, &earlier);
-    if (earlier.sa_handler == SIG_IGN)
-        return;
     sem_init(&terminated, 0, 0);
     int error;
     tsr_threads_adopt(start_saver, &error);
     if (error) {
-        tsr_complain("cannot start a thread: %s. SIGTERM will lose this PE's part.",
+        tsr_complain("cannot start a thread: %s. A signal will lose this PE's part.",
                      strerror(error));
         return;
     }
+    has_saver = true;
+    sigaction(SIGTERM, NULL, &earlier);
+    if (earlier.sa_handler == SIG_IGN)
+        return;
     struct sigaction action = earlier;
     action.sa_sigaction = on_terminate;
     action.sa_flags |= SA_SIGINFO;
@@ -207,6 +220,19 @@ static void leave_last_call(void)
     last_call = NULL;
 }
 
+/* The numbers exist only in this process, so another disk is worth a try. */
+static void write_elsewhere(void *parts, size_t bytes)
+{
+    const char *temporary = getenv("TMPDIR");
+    char *spare =
+        tsr_format("%s/tessera-profile-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (mkdtemp(spare) && tsr_profile_write(spare, parts, bytes))
+        tsr_complain("the profile is in %s instead of %s.", spare, folder);
+    else
+        tsr_complain("the profile is lost: %s could not take it either.", spare);
+    free(spare);
+}
+
 void tsr_tool_finalize(tsr_group_t *all)
 {
     if (!is_running())
@@ -224,8 +250,11 @@ void tsr_tool_finalize(tsr_group_t *all)
 
     pthread_mutex_lock(&saving);
     running = false;
-    if (my_pe != 0 || tsr_profile_write(folder, parts, bytes))
-        tsr_folder_discard(folder, (uint32_t)my_pe);
+    if (my_pe == 0 && !tsr_profile_write(folder, parts, bytes)) {
+        write_failed = true;
+        write_elsewhere(parts, bytes);
+    }
+    tsr_folder_discard(folder, (uint32_t)my_pe);
     pthread_mutex_unlock(&saving);
     free(parts);
 }
@@ -268,7 +297,7 @@ TSR_WRAPPER void shmem_finalize(void)
 
 TSR_WRAPPER void shmem_global_exit(int status)
 {
-    leaving = true;
+    cause = "global_exit";
     save("global_exit");
     running = false;
     pshmem_global_exit(status);
@@ -283,11 +312,21 @@ TSR_WRAPPER void shmem_pcontrol(int level, ...)
         save("flush");
 }
 
+static void fail_if_unwritten(int status, void *unused)
+{
+    (void)unused;
+    if (write_failed && (status & 0xff) == 0 && getpid() == owner) {
+        fcloseall();
+        _exit(1);
+    }
+}
+
 /* This runs after the program's exit handlers, and before the library's own destructor, which
  * also waits for the other PEs only after a status of 0. */
 __attribute__((destructor)) static void unload(void)
 {
     unloaded = true;
+    on_exit(fail_if_unwritten, NULL); /* from here, it runs after every destructor */
     if (is_running() && clean_exit)
         last_call = tsr_profile_enter("exit", TSR_KIND_BARRIER, NULL, 0, -1, NULL);
     else

@@ -24,7 +24,7 @@ static size_t sequence_length(const unsigned char *c)
 }
 
 /* With HTML's special characters escaped too, the result is safe inside a script element. */
-static void put_text(FILE *out, const char *before, const char *text)
+void tsr_put_text(FILE *out, const char *before, const char *text)
 {
     fprintf(out, "%s\"", before);
     for (const unsigned char *c = (const unsigned char *)text; *c;) {
@@ -50,6 +50,8 @@ static void put_use(FILE *out, const tsr_use_t *use)
     fprintf(out, ", \"calls\": %" PRIu64 ", \"bytes\": %" PRIu64 ", \"evenly_spaced\": %" PRIu64,
             use->calls, use->bytes, use->evenly_spaced);
     put_seconds(out, "seconds", use->time);
+    if (use->polling > 0)
+        put_seconds(out, "polling", use->polling);
     fputc('}', out);
 }
 
@@ -72,9 +74,9 @@ static void put_pe(FILE *out, const tsr_merged_pe_t *pe)
 {
     const tsr_part_t *part = pe->part;
     fprintf(out, "\n {\"pe\": %u, \"threads\": %u", part->pe, part->threads);
-    put_text(out, ", \"host\": ", part->host);
-    put_text(out, ", \"program\": ", part->program);
-    put_text(out, ", \"ending\": ", part->ending);
+    tsr_put_text(out, ", \"host\": ", part->host);
+    tsr_put_text(out, ", \"program\": ", part->program);
+    tsr_put_text(out, ", \"ending\": ", part->ending);
     put_seconds(out, "seconds", part->elapsed);
     put_seconds(out, "computing", pe->computing);
     put_seconds(out, "transferring", pe->transferring);
@@ -94,29 +96,44 @@ static void put_pe(FILE *out, const tsr_merged_pe_t *pe)
                 "}",
                 i ? "," : "", flow->pe, kind_names[flow->kind], flow->calls, flow->bytes);
     }
+    fputs("],\n  \"reductions\": [", out);
+    for (uint32_t i = 0; i < tsr_part_range_count(part); i++) {
+        const tsr_part_range_t *range = &tsr_part_ranges(part)[i];
+        fprintf(out,
+                "%s\n   {\"first\": %d, \"stride\": %d, \"count\": %" PRIu64 ", \"calls\": %" PRIu64
+                ", \"bytes\": %" PRIu64 "}",
+                i ? "," : "", range->first, range->stride, range->count, range->calls,
+                range->bytes);
+    }
     fputs("]}", out);
 }
 
 void tsr_write_json(FILE *out, const void *data)
 {
     const tsr_profile_t *profile = data;
-    put_text(out, "{\"format\": \"tessera-profile\", \"version\": 1, \"program\": ",
-             profile->pes->part->program);
+    tsr_put_text(out, "{\"format\": \"tessera-profile\", \"version\": 1, \"program\": ",
+                 profile->pes->part->program);
     fprintf(out,
             ", \"npes\": %u, \"dropped_events\": %" PRIu64 ",\n\"most_awaited\": ", profile->npes,
             profile->dropped);
-    if (profile->pe_count > 1) {
+    bool known =
+        profile->pe_count > 1 && (profile->pe_count == profile->npes || profile->awaited_matters);
+    if (known) {
         fprintf(out, "{\"pe\": %u", profile->awaited_pe);
         put_seconds(out, "seconds", profile->awaited_time);
     }
-    fputs(profile->pe_count > 1 ? "},\n\"sites\": [" : "null,\n\"sites\": [", out);
+    fputs(known ? "},\n\"sites\": [" : "null,\n\"sites\": [", out);
     for (size_t i = 0; i < profile->site_count; i++) {
         const tsr_part_site_t *place = profile->sites[i].place;
-        put_text(out, i ? ",\n {\"routine\": " : "\n {\"routine\": ", place->routine);
-        put_text(out, ", \"kind\": ", kind_names[place->kind]);
-        put_text(out, ", \"function\": ", place->function);
-        put_text(out, ", \"file\": ", place->file);
-        put_text(out, ", \"object\": ", place->object);
+        tsr_put_text(out, i ? ",\n {\"routine\": " : "\n {\"routine\": ", place->routine);
+        tsr_put_text(out, ", \"kind\": ", kind_names[place->kind]);
+        tsr_put_text(out, ", \"function\": ", place->function);
+        tsr_put_text(out, ", \"file\": ", place->file);
+        tsr_put_text(out, ", \"folder\": ", profile->sites[i].detail->folder);
+        tsr_put_text(out, ", \"label\": ", profile->sites[i].label);
+        if (profile->sites[i].detail->lacks_debug)
+            fputs(", \"lacks_debug\": true", out);
+        tsr_put_text(out, ", \"object\": ", place->object);
         fprintf(out, ", \"line\": %u, \"offset\": %" PRIu64, place->line, place->offset);
         put_use(out, &profile->sites[i].total);
     }
@@ -128,27 +145,41 @@ void tsr_write_json(FILE *out, const void *data)
     fputs("]}\n", out);
 }
 
-void tsr_write_report(FILE *out, const void *data)
+void tsr_write_page(FILE *out, void (*fill)(FILE *, const char *name, const void *),
+                    const void *data)
 {
     static const char *const lines[] = {
 #include "oshmem/tools/profile/report.inc"
     };
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
-        if (strcmp(lines[i], "PROFILE") == 0)
-            tsr_write_json(out, data);
+        if (strcmp(lines[i], "PROFILE") == 0 || strcmp(lines[i], "COMPARISON") == 0)
+            fill(out, lines[i], data);
         else
             fprintf(out, "%s\n", lines[i]);
     }
 }
 
+static void fill_report(FILE *out, const char *name, const void *data)
+{
+    if (strcmp(name, "PROFILE") == 0)
+        tsr_write_json(out, data);
+    else
+        fputs("null\n", out);
+}
+
+void tsr_write_report(FILE *out, const void *data)
+{
+    tsr_write_page(out, fill_report, data);
+}
+
 static void put_event(FILE *out, const tsr_part_t *part, const tsr_part_event_t *event)
 {
     const tsr_part_site_t *site = &tsr_part_sites(part)[event->site];
-    put_text(out, ",\n{\"ph\":\"X\",\"name\":", site->routine);
+    tsr_put_text(out, ",\n{\"ph\":\"X\",\"name\":", site->routine);
     fprintf(out, ",\"cat\":\"%s\",\"pid\":%u,\"tid\":%u,\"ts\":%.3f,\"dur\":%.3f",
             kind_names[site->kind], part->pe, site->thread, (double)event->start / 1e3,
             (double)event->time / 1e3);
-    put_text(out, ",\"args\":{\"file\":", basename(site->file));
+    tsr_put_text(out, ",\"args\":{\"file\":", basename(site->file));
     fprintf(out, ",\"line\":%u,\"bytes\":%" PRIu64, site->line, event->bytes);
     if (event->pe >= 0)
         fprintf(out, ",\"pe\":%d", event->pe);
@@ -160,7 +191,11 @@ static void put_tracks(FILE *out, const tsr_part_t *part)
     fprintf(out,
             "\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"PE %u\"}}",
             part->pe, part->pe);
-    for (uint32_t i = 0; i < part->threads; i++)
+    uint32_t tracks = 1;
+    for (uint32_t i = 0; i < part->sites; i++)
+        if (tsr_part_sites(part)[i].thread >= tracks)
+            tracks = tsr_part_sites(part)[i].thread + 1;
+    for (uint32_t i = 0; i < tracks; i++)
         fprintf(out,
                 ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%u,\"tid\":%u,"
                 "\"args\":{\"name\":\"PE %u thread %u\"}}",

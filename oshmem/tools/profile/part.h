@@ -1,12 +1,14 @@
-/* A part is one PE's profile as a block of bytes, which goes to PE 0 or into a file. The layout is
- * private to one build of the profiler: the header, then its sites, flows and events. */
+/* A part is one PE's profile as a block of bytes, which goes to PE 0 or into a file: the header,
+ * then its sites, flows and events. Users keep parts, so that layout is fixed. The second kind of
+ * part goes on with a trailer, a detail for each site, and ranges. */
 #ifndef PROFILE_PART_H
 #define PROFILE_PART_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-#define TSR_PART_MAGIC UINT64_C(0x3130747261707374)
+#define TSR_PART_MAGIC_1 UINT64_C(0x3130747261707374) /* "tspart01" */
+#define TSR_PART_MAGIC UINT64_C(0x3230747261707374)
 
 typedef enum tsr_kind {
     TSR_KIND_PUT,
@@ -27,6 +29,11 @@ enum {
     TSR_SIZE_CLASSES = 65                     /* a size's class is its number of bits */
 };
 
+static inline int tsr_size_class(uint64_t bytes)
+{
+    return bytes ? 64 - __builtin_clzll(bytes) : 0;
+}
+
 static inline int tsr_kind_waits(uint32_t kind)
 {
     return kind >= TSR_KIND_COLLECTIVE && kind <= TSR_KIND_SETUP;
@@ -44,7 +51,7 @@ typedef struct tsr_part {
     char ending[16], host[72], program[256];
 } tsr_part_t;
 
-/* One thread's calls of one routine from one address. */
+/* The calls of one routine from one address, by threads that followed each other on one track. */
 typedef struct tsr_part_site {
     uint64_t calls, bytes, time, evenly_spaced;
     uint64_t caller, offset; /* in the process, and in `object` */
@@ -63,6 +70,23 @@ typedef struct tsr_part_event {
     int32_t pe;
 } tsr_part_event_t;
 
+typedef struct tsr_part_trailer {
+    uint32_t ranges, unused;
+} tsr_part_trailer_t;
+
+typedef struct tsr_part_detail {
+    uint64_t polling;     /* the part of the site's time in which it waited for a value to change */
+    uint64_t lacks_debug; /* the site is in a program that is known to have no debug information */
+    char folder[256];     /* of its file; the end of it, if it is longer */
+} tsr_part_detail_t;
+
+/* What reductions and scans contributed to each of `count` PEs. As flows, one reduction would fill
+ * the whole matrix. */
+typedef struct tsr_part_range {
+    int32_t first, stride;
+    uint64_t count, calls, bytes;
+} tsr_part_range_t;
+
 static inline tsr_part_site_t *tsr_part_sites(const tsr_part_t *part)
 {
     return (tsr_part_site_t *)(part + 1);
@@ -78,10 +102,42 @@ static inline tsr_part_event_t *tsr_part_events(const tsr_part_t *part)
     return (tsr_part_event_t *)(tsr_part_flows(part) + part->flows);
 }
 
-static inline size_t tsr_part_size(const tsr_part_t *part)
+static inline size_t tsr_part_trailer_offset(const tsr_part_t *part)
 {
     return sizeof *part + part->sites * sizeof(tsr_part_site_t) +
            part->flows * sizeof(tsr_part_flow_t) + part->events * sizeof(tsr_part_event_t);
+}
+
+static inline tsr_part_trailer_t *tsr_part_trailer(const tsr_part_t *part)
+{
+    return (tsr_part_trailer_t *)(tsr_part_events(part) + part->events);
+}
+
+static inline tsr_part_detail_t *tsr_part_details(const tsr_part_t *part)
+{
+    return (tsr_part_detail_t *)(tsr_part_trailer(part) + 1);
+}
+
+static inline tsr_part_range_t *tsr_part_ranges(const tsr_part_t *part)
+{
+    return (tsr_part_range_t *)(tsr_part_details(part) + part->sites);
+}
+
+static inline uint32_t tsr_part_range_count(const tsr_part_t *part)
+{
+    return part->magic == TSR_PART_MAGIC_1 ? 0 : tsr_part_trailer(part)->ranges;
+}
+
+static inline size_t tsr_part_size_with(const tsr_part_t *part, size_t ranges)
+{
+    return tsr_part_trailer_offset(part) + sizeof(tsr_part_trailer_t) +
+           part->sites * sizeof(tsr_part_detail_t) + ranges * sizeof(tsr_part_range_t);
+}
+
+static inline size_t tsr_part_size(const tsr_part_t *part)
+{
+    return part->magic == TSR_PART_MAGIC_1 ? tsr_part_trailer_offset(part)
+                                           : tsr_part_size_with(part, tsr_part_range_count(part));
 }
 
 #endif

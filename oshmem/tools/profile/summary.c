@@ -5,11 +5,11 @@
 #include <string.h>
 
 enum {
-    TOP_SITES = 5
+    TOP_SITES = 5,
+    MOST_NAMED = 8
 };
 
-/* A name must not steer the terminal. */
-static void put_name(FILE *out, const char *name)
+void tsr_put_name(FILE *out, const char *name)
 {
     for (; *name; name++)
         fputc((unsigned char)*name < ' ' || *name == 0x7f ? '?' : *name, out);
@@ -31,14 +31,47 @@ static void put_sites(FILE *out, const tsr_profile_t *profile)
         const tsr_part_site_t *place = sites[i].place;
         fprintf(out, "  %10.6f %11" PRIu64 " %13" PRIu64 "  %s ", (double)sites[i].total.time / 1e9,
                 sites[i].total.calls, sites[i].total.bytes, place->routine);
-        put_name(out, basename(place->line ? place->file : place->object));
+        tsr_put_name(out, place->line ? sites[i].label : place->object);
         if (place->line)
             fprintf(out, ":%u", place->line);
         else if (place->offset)
-            fprintf(out, "+%#" PRIx64 " (compile with -g for lines)", place->offset);
+            fprintf(out, "+%#" PRIx64 "%s", place->offset,
+                    sites[i].detail->lacks_debug ? " (compile with -g for lines)" : "");
+        if (sites[i].total.polling > sites[i].total.time / 2)
+            fputs(" (polling)", out);
         fputc('\n', out);
     }
     free(sites);
+}
+
+static void put_missing(FILE *out, const tsr_profile_t *profile)
+{
+    fprintf(out, "  Only %zu of the %u PEs left their part. Nothing is known of PE",
+            profile->pe_count, profile->npes);
+    uint32_t next = 0, gaps = 0;
+    for (size_t i = 0; i <= profile->pe_count; i++) {
+        uint32_t present = i < profile->pe_count ? profile->pes[i].part->pe : profile->npes;
+        if (present > next && gaps++ < MOST_NAMED) {
+            fprintf(out, "%s %u", gaps > 1 ? "," : "", next);
+            if (present > next + 1)
+                fprintf(out, "-%u", present - 1);
+        }
+        next = present + 1;
+    }
+    fputs(gaps > MOST_NAMED ? " and others.\n" : ".\n", out);
+}
+
+static void put_deaths(FILE *out, const tsr_profile_t *profile)
+{
+    for (size_t i = 0, named = 0; i < profile->pe_count && named < MOST_NAMED; i++) {
+        const tsr_part_t *part = profile->pes[i].part;
+        bool crashed = strcmp(part->ending, "crash") == 0;
+        if (crashed || strcmp(part->ending, "error") == 0) {
+            fprintf(out, "  PE %u %s after %.3f s. Its numbers go up to then.\n", part->pe,
+                    crashed ? "crashed" : "ended with an error", (double)part->elapsed / 1e9);
+            named++;
+        }
+    }
 }
 
 void tsr_write_summary(FILE *out, const tsr_profile_t *profile, const char *folder)
@@ -53,7 +86,7 @@ void tsr_write_summary(FILE *out, const tsr_profile_t *profile, const char *fold
     }
     double percent = 100 / (computing + transferring + waiting + 1);
     fputs("tessera: profile of ", out);
-    put_name(out, profile->pes->part->program);
+    tsr_put_name(out, profile->pes->part->program);
     fprintf(out, ": %u PE%s, %.3f s\n", profile->npes, profile->npes == 1 ? "" : "s",
             (double)elapsed / 1e9);
     fprintf(out,
@@ -61,19 +94,19 @@ void tsr_write_summary(FILE *out, const tsr_profile_t *profile, const char *fold
             computing * percent, (transferring + waiting) * percent, transferring * percent,
             waiting * percent);
     put_sites(out, profile);
-    if (profile->pe_count > 1)
+    if (profile->awaited_matters)
         fprintf(out,
                 "  The others wait most for PE %u, which is busy %.6f s longer than their mean.\n",
                 profile->awaited_pe, (double)profile->awaited_time / 1e9);
     if (profile->pe_count < profile->npes)
-        fprintf(out, "  Only %zu of the %u PEs left their part.\n", profile->pe_count,
-                profile->npes);
+        put_missing(out, profile);
+    put_deaths(out, profile);
     if (profile->dropped > 0)
         fprintf(out,
                 "  The trace dropped %" PRIu64 " events. Raise TESSERA_PROFILE_EVENTS, or "
                 "narrow it with shmem_pcontrol.\n",
                 profile->dropped);
     fputs("  Report: ", out);
-    put_name(out, folder);
+    tsr_put_name(out, folder);
     fputs("/report.html\n", out);
 }

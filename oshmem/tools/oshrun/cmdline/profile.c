@@ -42,19 +42,23 @@ static void preload(struct words *exports)
     free(self);
 }
 
-static void finish(const char *folder)
+/* Returns false if a merge was needed, and failed. */
+static bool finish(const char *folder)
 {
+    bool good = true;
     struct words paths = {0};
     words_add(&paths, "%s/parts", folder);
     words_add(&paths, "%s/profile.json", folder);
     if (access(paths.word[0], F_OK) == 0)
-        tsr_folder_merge(folder);
+        good = tsr_folder_merge(folder) ||
+               (access(paths.word[0], F_OK) != 0 && access(paths.word[1], F_OK) == 0);
     else if (access(paths.word[1], F_OK) != 0)
         (void)fprintf(stderr,
                       "oshrun: %s has no profile on this host. It is written on PE 0's, by a "
                       "dynamically linked program that calls shmem_init.\n",
                       folder);
     words_free(&paths);
+    return good;
 }
 
 /* Passes signals on, and ends as the child did. */
@@ -70,9 +74,9 @@ static _Noreturn void follow(pid_t child, const sigset_t *signals, const char *f
             kill(child, number);
     }
     (void)signal(SIGPIPE, SIG_IGN);
-    finish(folder);
+    bool merged = finish(folder);
     if (WIFEXITED(status))
-        _exit(WEXITSTATUS(status));
+        _exit(WEXITSTATUS(status) ? WEXITSTATUS(status) : !merged);
     sigset_t fatal;
     sigemptyset(&fatal);
     sigaddset(&fatal, WTERMSIG(status));
