@@ -20,6 +20,8 @@ oshrun_SOURCES += oshmem/tools/oshrun/server/gate.c oshmem/tools/oshrun/server/g
     oshmem/tools/oshrun/server/pmi.c oshmem/tools/oshrun/server/pmi.h \
     oshmem/tools/oshrun/server/server.c oshmem/tools/oshrun/server/server.h \
     oshmem/tools/oshrun/server/service.c oshmem/tools/oshrun/server/service.h
+oshrun_SOURCES += oshmem/tools/oshrun/cmdline/processors.c oshmem/tools/oshrun/cmdline/processors.h \
+    oshmem/tools/oshrun/cmdline/rankfile.c oshmem/tools/oshrun/cmdline/rankfile.h
 oshrun_SOURCES += oshmem/tools/oshrun/util/util.c oshmem/tools/oshrun/util/util.h
 oshrun_CPPFLAGS = $(wrapper_flags)
 oshrun_LDADD = libprofile-files.la $(PMIX_LIBS) $(HWLOC_LIBS) $(LIBEVENT_LIBS)

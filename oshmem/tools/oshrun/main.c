@@ -2,7 +2,9 @@
 #include "oshmem/tools/oshrun/cmdline/handover.h"
 #include "oshmem/tools/oshrun/cmdline/hosts.h"
 #include "oshmem/tools/oshrun/cmdline/options.h"
+#include "oshmem/tools/oshrun/cmdline/processors.h"
 #include "oshmem/tools/oshrun/cmdline/profile.h"
+#include "oshmem/tools/oshrun/cmdline/rankfile.h"
 #include "oshmem/tools/oshrun/cmdline/settings.h"
 #include "oshmem/tools/oshrun/job/job.h"
 
@@ -36,6 +38,7 @@ int main(int argc, char **argv)
     options_parse(&options, argv + (argc > 0));
     settings_export(&options);
     profile_prepare(&options);
+    rankfile_read(&options);
 
     bool remote = false;
     bool listed = false;
@@ -49,8 +52,10 @@ int main(int argc, char **argv)
         handover(&options, &hosts);
 
     settings_fit_one_host();
+    processors_restrict(&options.binding);
     for (size_t i = 0; i < options.program_count; i++)
         if (options.programs[i].pes == 0)
             options.programs[i].pes = default_pes(&options, &hosts);
+    rankfile_bind(&options);
     return job_run(&options);
 }

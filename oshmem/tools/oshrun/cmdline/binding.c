@@ -202,7 +202,7 @@ static hwloc_cpuset_t equal_share(const struct binding_policy *policy, int pe, i
     return cpus;
 }
 
-hwloc_cpuset_t binding_choose(const struct binding_policy *policy, int pe, int pes)
+static hwloc_cpuset_t map_and_bind(const struct binding_policy *policy, int pe, int pes)
 {
     hwloc_obj_type_t map = map_type(policy);
     if (policy->bind && policy->bind->type == HWLOC_OBJ_MACHINE)
@@ -227,6 +227,16 @@ hwloc_cpuset_t binding_choose(const struct binding_policy *policy, int pe, int p
         widen(cpus, policy->bind->type);
     else if (!policy->cores_per_pe)
         widen(cpus, map);
+    return cpus;
+}
+
+hwloc_cpuset_t binding_choose(const struct binding_policy *policy, int pe, int pes)
+{
+    if (policy->places)
+        return must(hwloc_bitmap_dup(policy->places[pe]));
+    hwloc_cpuset_t cpus = map_and_bind(policy, pe, pes);
+    if (!cpus && policy->cpu_set)
+        return must(hwloc_bitmap_dup(hwloc_get_root_obj(binding_topology())->cpuset));
     return cpus;
 }
 

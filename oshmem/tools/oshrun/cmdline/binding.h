@@ -14,7 +14,10 @@ struct binding_policy {
     const struct level *bind;
     int pes_per_object; /* ppr:N, or 0 */
     int cores_per_pe;   /* PE=n, or 0 */
-    bool hwthreads;     /* count hardware threads as cores */
+    const char *cpu_set;
+    const char *rankfile;
+    hwloc_cpuset_t *places; /* by PE, from the rank file */
+    bool hwthreads;         /* count hardware threads as cores */
 };
 
 void binding_parse_map(struct binding_policy *policy, const char *text);

@@ -10,6 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* One of the two names may lack the domain. Asking a resolver could take seconds. */
+static bool spelt_alike(const char *a, const char *b)
+{
+    size_t common = strlen(a) < strlen(b) ? strlen(a) : strlen(b);
+    char next = (a[common] ? a : b)[common];
+    return strncasecmp(a, b, common) == 0 && (next == '\0' || next == '.');
+}
+
 static bool is_this_host(const char *name)
 {
     static const char *const loopback[] = {"localhost", "localhost.localdomain", "127.0.0.1",
@@ -17,12 +25,23 @@ static bool is_this_host(const char *name)
     for (size_t i = 0; i < COUNT_OF(loopback); i++)
         if (strcasecmp(name, loopback[i]) == 0)
             return true;
-    /* One of the two names may lack the domain. Asking a resolver could take seconds. */
     char self[HOST_NAME_MAX + 1] = "";
     gethostname(self, sizeof self);
-    size_t common = strlen(name) < strlen(self) ? strlen(name) : strlen(self);
-    char next = (name[common] ? name : self)[common];
-    return strncasecmp(name, self, common) == 0 && (next == '\0' || next == '.');
+    return spelt_alike(name, self);
+}
+
+bool hosts_same(const char *a, const char *b)
+{
+    return spelt_alike(a, b) || (is_this_host(a) && is_this_host(b));
+}
+
+char *hosts_next_line(char **rest)
+{
+    char *line = *rest;
+    *rest += strcspn(line, "\r\n");
+    *rest += starts_with(*rest, "\r\n") ? 2 : **rest != '\0';
+    line[strcspn(line, "#\r\n")] = '\0';
+    return line;
 }
 
 /* Adds NAME or NAME:SLOTS, and returns the slots or 0. `where` is for messages. */
@@ -90,13 +109,13 @@ static bool read_line(struct hosts *hosts, const char *where, const char *line, 
     return was_clean;
 }
 
-static const char *write_copy(const struct words *lines)
+const char *hosts_write_copy(const struct words *lines)
 {
     static struct words paths;
     int fd = memfd_create("hostfile", 0);
     char *text = words_join(lines, '\n');
     if (fd < 0 || dprintf(fd, "%s\n", text) < 0)
-        die(1, "cannot copy the host file: %s.", strerror(errno));
+        die(1, "cannot copy the list of hosts: %s.", strerror(errno));
     free(text);
     words_add(&paths, "/proc/%d/fd/%d", (int)getpid(), fd);
     return paths.word[paths.count - 1];
@@ -110,20 +129,17 @@ static void read_hostfile(struct hosts *hosts, struct program *program)
                   !strchr(text, '\r') && after_mark(text) == text;
 
     struct words lines = {0};
-    char *line = after_mark(text);
-    for (int number = 1; *line; number++) {
-        char *next = line + strcspn(line, "\r\n");
-        next += starts_with(next, "\r\n") ? 2 : *next != '\0';
-        line[strcspn(line, "#\r\n")] = '\0';
+    char *rest = after_mark(text);
+    for (int number = 1; *rest; number++) {
+        const char *line = hosts_next_line(&rest);
         char where[PATH_MAX + 32];
         (void)snprintf(where, sizeof where, "%s, line %d", program->hostfile, number);
         usable &= read_line(hosts, where, line, &lines);
-        line = next;
     }
     if (lines.count == 0)
         die(STATUS_USAGE, "the host file %s names no host.", program->hostfile);
     if (!usable)
-        program->hostfile = write_copy(&lines);
+        program->hostfile = hosts_write_copy(&lines);
     words_free(&lines);
     free(text);
 }

@@ -16,6 +16,15 @@ struct hosts {
  * clean copy, which lasts as long as this process, through exec too. */
 void hosts_read(struct hosts *hosts, struct program *program);
 
+/* Whether two names are one host's, as far as their spelling tells. */
+bool hosts_same(const char *a, const char *b);
+
+/* Cuts a line off a text, less its comment. */
+char *hosts_next_line(char **rest);
+
+/* Returns the name of a file that holds the lines. */
+const char *hosts_write_copy(const struct words *lines);
+
 void hosts_free(struct hosts *hosts);
 
 #endif

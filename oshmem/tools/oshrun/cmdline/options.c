@@ -139,6 +139,16 @@ static void set_map_by(const struct use *use)
     binding_parse_map(&use->options->binding, use->value[0]);
 }
 
+static void set_cpu_set(const struct use *use)
+{
+    use->options->binding.cpu_set = use->value[0];
+}
+
+static void set_rankfile(const struct use *use)
+{
+    use->options->binding.rankfile = use->value[0];
+}
+
 static void set_hwthreads(const struct use *use)
 {
     use->options->binding.hwthreads = true;
@@ -273,7 +283,7 @@ static void same_as(const struct use *use)
 
 static const struct option table[] = {
     {"-n, -np, -c", "N", set_pes, "start N PEs (default: one per core)"},
-    {"-N, --npernode", "N", same_as, "--map-by ppr:N:node"},
+    {"-N, --npernode, -ppn", "N", same_as, "--map-by ppr:N:node"},
     {"--app", "FILE", set_app_file, "read the programs from FILE, one a line"},
     {"--mca, --gmca, --omca", "NAME VALUE", add_parameter,
      "set a parameter (see oshmem_info --all)"},
@@ -283,6 +293,8 @@ static const struct option table[] = {
     {"--wdir, --wd", "DIR", set_directory, "start the PEs in DIR"},
     {"--bind-to", "LEVEL", set_bind_to, "none, hwthread, core, l3cache, numa, package, ..."},
     {"--map-by", "LEVEL[:PE=n]", set_map_by, "a level, slot, node or ppr:N:LEVEL"},
+    {"--cpu-set, --cpu-list", "LIST", set_cpu_set, "use only these cores, as in 0,2-3"},
+    {"-rf, --rankfile", "FILE", set_rankfile, "read each PE's host and cores from FILE"},
     {"--use-hwthread-cpus", "", set_hwthreads, "count hardware threads as cores"},
     {"--report-bindings", "", set_report_bindings, "print where each PE runs"},
     {"--display", "WHAT", set_display, "for bind or map, the same"},

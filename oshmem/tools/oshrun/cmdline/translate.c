@@ -49,12 +49,32 @@ static void add_placement(struct words *command, const char *name, const char *t
         words_add(command, "%s%s", text, suffix);
 }
 
+static void add_rankfile(struct words *command, const struct binding_policy *policy,
+                         enum dialect dialect)
+{
+    if (dialect == DIALECT_ORTE) {
+        words_split(command,
+                    policy->hwthreads ? "--oversubscribe --use-hwthread-cpus" : "--oversubscribe",
+                    " ");
+        add_option(command, "--rankfile", policy->rankfile);
+    } else {
+        words_add(command, "--map-by");
+        words_add(command, "rankfile:file=%s:OVERSUBSCRIBE%s", policy->rankfile,
+                  policy->hwthreads ? ":HWTCPUS" : "");
+    }
+}
+
 /* Allowed to oversubscribe, PRRTE puts every PE on the first host unless it maps by slot or node.
  */
 static void add_binding(struct words *command, const struct options *options,
                         const struct hosts *hosts, enum dialect dialect)
 {
     const struct binding_policy *policy = &options->binding;
+    if (policy->rankfile) {
+        add_rankfile(command, policy, dialect);
+        return;
+    }
+    add_option(command, "--cpu-set", policy->cpu_set);
     const char *map = policy->map_text ? policy->map_text : dialect == DIALECT_ORTE ? "" : "slot";
     bool by_level = strncasecmp(map, "slot", strlen("slot")) != 0 &&
                     strncasecmp(map, "node", strlen("node")) != 0;
@@ -222,6 +242,8 @@ const char *translate_srun_obstacle(const struct options *options)
     const struct binding_policy *policy = &options->binding;
     if (options->program_count > 1)
         return "several programs";
+    if (policy->cpu_set || policy->rankfile)
+        return policy->cpu_set ? "--cpu-set" : "--rankfile";
     if (options->for_mpirun.count > 0)
         return options->for_mpirun.word[0];
     if (options->output.timestamp || options->output.merge || options->output.folder)
