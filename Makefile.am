@@ -66,7 +66,7 @@ install-data-hook: $(INSTALL_HOOKS)
 # Our own folders go too, unless a user has put files in them.
 uninstall-hook: $(UNINSTALL_HOOKS)
 	for folder in '$(componentdir)' '$(cmakedir)' '$(sdkdir)' '$(mppdir)' '$(pkgdatadir)' \
-	    '$(docdir)'; do \
+	    '$(docdir)' '$(datadir)/modulefiles'; do \
 	    test ! -d '$(DESTDIR)'"$$folder" || \
 	        find '$(DESTDIR)'"$$folder" -type d -empty -delete || exit; done
 

@@ -10,7 +10,7 @@ chdir dirname($0) or die "autogen.pl: cannot enter the source folder: $!\n";
 
 my @fragments;
 find({ no_chdir => 1, wanted => sub { push @fragments, $_ if m{/Makefile\.mk$} } },
-    qw(include opal oshmem mca test examples docs));
+    qw(include opal oshmem mca test examples docs packaging));
 
 open my $out, '>', 'config/found.mk' or die "autogen.pl: cannot write config/found.mk: $!\n";
 print {$out} "# Written by autogen.pl.\n";

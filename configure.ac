@@ -15,6 +15,11 @@ AC_PROG_AWK
 AC_PROG_LN_S
 AM_PROG_AR
 AC_PATH_PROG([PERL], [perl], [perl])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
+
+# Libtool's archive would lack the components, so --enable-static asks for ours instead.
+AM_CONDITIONAL([STATIC], [test "x$enable_static" = xyes])
+enable_static=no
 LT_INIT([disable-static dlopen])
 
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[typedef char wide[sizeof(void *) == 8 ? 1 : -1];]])], [],
@@ -61,6 +66,7 @@ AC_SUBST([UCC_FOLDER], ["${UCC_FOLDER:+$UCC_FOLDER/}"])
 AM_CONDITIONAL([HAVE_UCC], [test $have_ucc = yes])
 
 TSR_CHECK_PMI
+TSR_FORTRAN
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -66,3 +66,31 @@ AS_IF([test "x$with_pmi" = xno], [AC_MSG_RESULT([no: only launchers with PMIx])]
         [AC_MSG_RESULT([PMI-1; without libpmi2, PALS needs PMIx])])])
 AM_CONDITIONAL([HAVE_PMI], [test "x$with_pmi" != xno])
 ])
+
+# The Fortran interface is optional. Only a module without code is compiled, so libtool need not
+# know the compiler.
+AC_DEFUN([TSR_FORTRAN], [
+AC_ARG_ENABLE([fortran],
+    [AS_HELP_STRING([--disable-fortran], [leave out oshfort, shmem.fh and the module (default: build them if a compiler is found)])])
+AC_ARG_VAR([FC], [Fortran compiler command])
+AC_ARG_VAR([FCFLAGS], [Fortran compiler flags])
+have_fortran=no
+FORTRAN_WRAPPER_FLAGS=
+AS_IF([test "x$enable_fortran" != xno], [
+    AC_CHECK_TOOLS([FC], [gfortran], [false])
+    AC_MSG_CHECKING([whether $FC compiles Fortran 2018 interfaces])
+    printf '%s\n' 'interface' 'subroutine s(x) bind(C)' 'type(*) :: x(*)' 'end subroutine' \
+        'end interface' 'end' >conftest.f90
+    $FC $FCFLAGS -c conftest.f90 >&AS_MESSAGE_LOG_FD 2>&1 && have_fortran=yes
+    AC_MSG_RESULT([$have_fortran])
+    # Programs allocate through Cray pointers, and pass any type to one routine.
+    for tsr_flag in -fcray-pointer -fallow-argument-mismatch; do
+        $FC $FCFLAGS -Werror $tsr_flag -c conftest.f90 >&AS_MESSAGE_LOG_FD 2>&1 &&
+            FORTRAN_WRAPPER_FLAGS="$FORTRAN_WRAPPER_FLAGS $tsr_flag"
+    done
+    rm -f conftest.f90 conftest.o
+    AS_IF([test "$have_fortran/$enable_fortran" = no/yes],
+        [AC_MSG_ERROR([no working Fortran compiler was found. On Debian: apt install gfortran; elsewhere set FC])])])
+AC_SUBST([FORTRAN_WRAPPER_FLAGS])
+AM_CONDITIONAL([HAVE_FORTRAN], [test $have_fortran = yes])
+])

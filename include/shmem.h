@@ -126,6 +126,11 @@ TSR_EXTENSION typedef double _Complex tsr_complexd_t;
 
 #include "tessera/api/routines.h"
 
+/* Python's cffi defines this in the extension modules that it compiles. */
+#ifdef _CFFI_
+#include "tessera/api/shmem4py.h"
+#endif
+
 /* Small operations on a PE of the same node are done in place, by an optimising gcc or clang.
  * ThreadSanitizer would take those for the program's own loads and stores. */
 #if (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 5)) && defined(__OPTIMIZE__) &&       \

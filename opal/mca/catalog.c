@@ -5,6 +5,7 @@
 #include "opal/mca/params.h"
 #include "opal/mca/settings.h"
 #include "opal/mca/text.h"
+#include "opal/process/static.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -194,6 +195,26 @@ static tsr_plugin_t *new_plugin(const char *folder, const char *file, bool insta
     return plugin;
 }
 
+static tsr_plugin_t **add_built_in(tsr_plugin_t **end)
+{
+    for (const tsr_component_t *const *each = tsr_built_in_components; *each; each++) {
+        char *const file = tsr_format("mca_%s_%s.so", (*each)->framework, (*each)->name);
+        *end = new_plugin("(built in)", file, true);
+        (*end)->problem = check_descriptor(*end, *each);
+        end = &(*end)->next;
+        free(file);
+    }
+    return end;
+}
+
+static bool is_built_in(const char *file)
+{
+    for (const tsr_plugin_t *plugin = plugins; plugin && tsr_is_static(); plugin = plugin->next)
+        if (plugin->installed && strcmp(basename(plugin->path), file) == 0)
+            return true;
+    return false;
+}
+
 /* Adds the folder's files at `end` and returns the new end. */
 static tsr_plugin_t **search(tsr_plugin_t **end, const char *folder, bool installed)
 {
@@ -208,12 +229,23 @@ static tsr_plugin_t **search(tsr_plugin_t **end, const char *folder, bool instal
         return end;
     }
     for (int i = 0; i < count; i++) {
-        *end = new_plugin(folder, files[i]->d_name, installed);
-        end = &(*end)->next;
+        if (!is_built_in(files[i]->d_name)) {
+            *end = new_plugin(folder, files[i]->d_name, installed);
+            end = &(*end)->next;
+        }
         free(files[i]);
     }
     free((void *)files);
     return end;
+}
+
+/* Plug-ins ask for libtessera.so, and in a statically linked program must not get a second library.
+ * An empty one of that name satisfies the loader, which then finds our names in the program. */
+static void load_stand_in(void)
+{
+    char *const path = tsr_format("%s/tessera/static/stand-in.so", tsr_library_folder());
+    dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    free(path);
 }
 
 void tsr_catalog_update(void)
@@ -234,6 +266,8 @@ void tsr_catalog_update(void)
     free(searched_path);
     searched_path = tsr_format("%s", component_path);
 
+    if (tsr_is_static())
+        load_stand_in();
     tsr_plugin_t **end = &plugins;
     char *const folders = tsr_format("%s", component_path);
     char *rest = folders;
@@ -247,7 +281,10 @@ void tsr_catalog_update(void)
     }
     free(folders);
     char *const own = tsr_format("%s/tessera", tsr_library_folder());
-    search(end, own, true);
+    if (tsr_is_static())
+        end = add_built_in(end);
+    if (!tsr_is_static() || access(own, F_OK) == 0)
+        search(end, own, true);
     free(own);
 }
 

@@ -3,9 +3,11 @@
 
 #include "opal/mca/lines.h"
 #include "opal/mca/text.h"
+#include "opal/process/static.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,9 +27,32 @@ static const char name_letters[] =
 static tsr_setting_t *settings;
 static bool have_read;
 
+/* Where a statically linked program would have found the shared library, or else a folder that
+ * does not exist. */
+static char *find_installation(void)
+{
+    Dl_serinfo size;
+    char *found = NULL;
+    dlinfo(_r_debug.r_map, RTLD_DI_SERINFOSIZE, &size);
+    Dl_serinfo *const path = tsr_malloc(size.dls_size);
+    path->dls_size = size.dls_size;
+    path->dls_cnt = size.dls_cnt;
+    dlinfo(_r_debug.r_map, RTLD_DI_SERINFO, path);
+    for (unsigned i = 0; i < path->dls_cnt && !found; i++) {
+        char *const library = tsr_format("%s/libtessera.so", path->dls_serpath[i].dls_name);
+        if (access(library, F_OK) == 0)
+            found = realpath(path->dls_serpath[i].dls_name, NULL);
+        free(library);
+    }
+    free(path);
+    return found ? found : tsr_format("/nonexistent");
+}
+
 const char *tsr_library_folder(void)
 {
     static char *folder;
+    if (!folder && tsr_is_static())
+        folder = find_installation();
     if (!folder) {
         Dl_info library;
         if (!dladdr(name_letters, &library) || !(folder = realpath(library.dli_fname, NULL)))

@@ -1,5 +1,7 @@
 #include "opal/process/elf.h"
 
+#include "opal/process/static.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -50,6 +52,16 @@ static void add_region(object_t *object, tsr_region_kind_t kind, uintptr_t start
     }
 }
 
+static void add_writable(object_t *object, uintptr_t start, uintptr_t end, uintptr_t loaded_end)
+{
+    const uintptr_t own = (uintptr_t)tsr_own_data_start;
+    if (own >= start && own < end && tsr_is_static()) {
+        add_region(object, TSR_REGION_WRITABLE, start, own, own);
+        start = (uintptr_t)tsr_own_data_end;
+    }
+    add_region(object, TSR_REGION_WRITABLE, start, end, loaded_end);
+}
+
 static int read_headers(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
@@ -82,12 +94,12 @@ static int read_headers(struct dl_phdr_info *info, size_t size, void *argument)
         if (!(headers[i].p_flags & PF_W)) {
             add_region(object, TSR_REGION_CONSTANT, start, end, loaded_end);
         } else if (relro_end <= start || relro_start >= end) {
-            add_region(object, TSR_REGION_WRITABLE, start, end, loaded_end);
+            add_writable(object, start, end, loaded_end);
         } else {
             add_region(object, TSR_REGION_WRITABLE, start, relro_start, relro_start);
             add_region(object, TSR_REGION_RELOCATED, tsr_max(start, relro_start),
                        tsr_min(end, relro_end), loaded_end);
-            add_region(object, TSR_REGION_WRITABLE, relro_end, end, loaded_end);
+            add_writable(object, relro_end, end, loaded_end);
         }
     }
     return 1;

@@ -1,6 +1,7 @@
 /* Messages to the user, and allocation that cannot fail. */
 #include "opal/util/message.h"
 
+#include "opal/util/binding.h"
 #include "opal/util/clock.h"
 #include "opal/util/dying.h"
 
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 #define MEMORY_REMEDY "Raise `ulimit -v` or `ulimit -d`, or run fewer PEs on this node."
+
+_Thread_local const tsr_binding_t *tsr_binding;
 
 static int own_pe = -1;
 static void (*before_error)(void);
@@ -39,7 +42,8 @@ static void TSR_PRINTF(2, 0) print(const char *where, const char *format, va_lis
     size_t length = (size_t)(pe < 0 ? snprintf(line, sizeof line, "tessera: ")
                                     : snprintf(line, sizeof line, "tessera: PE %ld: ", pe));
     if (where)
-        length += (size_t)snprintf(line + length, sizeof line - length, "%.200s: ", where);
+        length += (size_t)snprintf(line + length, sizeof line - length,
+                                   "%.200s: ", tsr_program_routine(where));
     for (const char *c = text; *c && length + sizeof indent + 1 < sizeof line; c++) {
         line[length++] = *c;
         if (*c == '\n') {

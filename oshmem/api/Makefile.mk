@@ -48,7 +48,7 @@ mppdir = $(includedir)/mpp
 mpp_HEADERS = include/mpp/shmem.h include/mpp/shmemx.h include/mpp/pshmem.h include/mpp/pshmemx.h
 apidir = $(includedir)/tessera/api
 api_HEADERS = include/tessera/api/in_place.h include/tessera/api/select.h \
-    include/tessera/api/view.h $(api_headers) $(api_inline)
+    include/tessera/api/shmem4py.h include/tessera/api/view.h $(api_headers) $(api_inline)
 extdir = $(includedir)/tessera/ext
 ext_HEADERS =
 

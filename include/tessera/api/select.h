@@ -10,8 +10,10 @@
 #define TSR_ARGUMENT_0(a, ...) a
 #define TSR_ARGUMENT_1(a, b, ...) b
 #define TSR_ARGUMENT_2(a, b, c, ...) c
+#define TSR_ARGUMENT_3(a, b, c, d, ...) d
 #define TSR_ARGUMENT_4(a, b, c, d, e, ...) e
 #define TSR_ARGUMENT_5(a, b, c, d, e, f, ...) f
+#define TSR_ARGUMENT_6(a, b, c, d, e, f, g, ...) g
 #define TSR_ARGUMENT_7(a, b, c, d, e, f, g, h, ...) h
 #define TSR_ARGUMENT_8(a, b, c, d, e, f, g, h, i, ...) i
 #define TSR_LIST(...) __VA_ARGS__
@@ -43,5 +45,24 @@
 /* Programs often declare the variables that they wait for volatile. */
 #define TSR_UNQUALIFY_FIRST(first, ...)                                                            \
     (__typeof__((void)0, *(first)) *)(uintptr_t)(first), __VA_ARGS__
+
+/* They pass such variables to the other routines too. This takes `volatile` off a pointer to any of
+ * the routines' types, and leaves anything else as it is. */
+#define TSR_PLAIN(x) (__typeof__(_Generic((x), TSR_PLAIN_TYPES, default : ((void)0, (x)))))(x)
+#define TSR_PLAIN_TYPE(type) volatile type * : (type *)0, const volatile type * : (const type *)0
+#define TSR_PLAIN_SIGNS(type) TSR_PLAIN_TYPE(signed type), TSR_PLAIN_TYPE(unsigned type)
+#define TSR_PLAIN_TYPES                                                                            \
+    TSR_PLAIN_SIGNS(char), TSR_PLAIN_SIGNS(short), TSR_PLAIN_SIGNS(int), TSR_PLAIN_SIGNS(long),    \
+        TSR_PLAIN_SIGNS(long long), TSR_PLAIN_TYPE(char), TSR_PLAIN_TYPE(float),                   \
+        TSR_PLAIN_TYPE(double), TSR_PLAIN_TYPE(long double), TSR_PLAIN_TYPE(tsr_complexf_t),       \
+        TSR_PLAIN_TYPE(tsr_complexd_t)
+
+/* For the first one or two arguments, or those after a context or a team. */
+#define TSR_PLAIN_1(a, ...) TSR_PLAIN(a), __VA_ARGS__
+#define TSR_PLAIN_2(a, b, ...) TSR_PLAIN(a), TSR_PLAIN(b), __VA_ARGS__
+#define TSR_HANDLE_PLAIN_1(handle, a, ...) handle, TSR_PLAIN(a), __VA_ARGS__
+#define TSR_HANDLE_PLAIN_2(handle, a, b, ...) handle, TSR_PLAIN(a), TSR_PLAIN(b), __VA_ARGS__
+
+#define TSR_SECOND_IS_PARENTHESISED(first, second, ...) TSR_BEGINS_WITH_PARENTHESIS(second)
 
 #endif

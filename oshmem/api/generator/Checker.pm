@@ -103,6 +103,14 @@ sub split_team {
       map { check('team_made', $r->{team}, $_, "*$teams[$_]") } 0 .. $#teams;
 }
 
+# The parent sees no collective, so the range tells such teams apart.
+sub create_team {
+    my ($r, $routine) = @_;
+    my ($start, $stride, $size) = all_with($routine, 'agreed');
+    my $range = "(int)(((unsigned)$start * 8191 + (unsigned)$stride) * 8191 + (unsigned)$size)";
+    return 'CALL', check('team_made', $r->{team} // 'SHMEM_TEAM_WORLD', $range, "*$r->{new_team}");
+}
+
 sub alltoall_counted {
     my ($r) = @_;
     my $me = 'pshmem_my_pe()';
@@ -113,7 +121,7 @@ sub alltoall_counted {
 sub take_lock {
     my ($r, $routine) = @_;
     my $blocks = $routine->{group}{kind} eq 'set_lock';
-    return check('locking', $r->{lock}, boolean($blocks)), 'CALL',
+    return check('locking', $r->{lock}, $r->{WIDTH} // 'sizeof(long)', boolean($blocks)), 'CALL',
       ($blocks ? '' : "if (result == 0)\n        ") . check('locked', $r->{lock});
 }
 
@@ -140,13 +148,14 @@ my %RULES = Kinds::table('Checker.pm',
 
     'broadcast collect fcollect alltoall' => sub { collective(uc $_[1]{group}{kind}, @_) },
     'barrier am_attach'                   => sub { collective('BARRIER', @_) },
-    'sync exchange'                       => sub { collective('SYNC', @_) },
+    'sync exchange alltoallv'                 => sub { collective('SYNC', @_) },
     'reduce scan'                         => sub { collective('REDUCE', @_) },
     alltoall_counted                      => \&alltoall_counted,
 
     'malloc calloc align realloc free' => \&heap,
-    'team_split_strided team_split_2d' => \&split_team,
-    team_destroy                       => sub { check('team_ends', $_[0]{team}) },
+    'team_split_strided team_split_2d team_split_color' => \&split_team,
+    team_destroy                       => sub { check('team_ends', $_[0]{team} // "*$_[0]{old_team}") },
+    team_create                        => \&create_team,
     ctx_destroy                        => sub { check('context_ends', $_[0]{context}) },
     ctx_create                         => sub {
         'CALL', check('context_made', $_[0]{team} // 'SHMEM_TEAM_WORLD', "*$_[0]{new_context}");

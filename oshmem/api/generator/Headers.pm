@@ -66,6 +66,25 @@ sub associations {
       grep { $_->{context} == $context } @{ $generic->{choices} };
 }
 
+# The arguments of a call, with `volatile` taken off the leading ones that point to TYPE.
+sub plain_arguments {
+    my ($group) = @_;
+    my @params = @{ $group->{params} };
+    my $arity = @params;
+    my $arrays = grep { $_->{type} =~ /TYPE \*/ } @params;
+    return '(TSR_UNQUALIFY_FIRST(__VA_ARGS__))' if $group->{generic} eq 'volatile';
+    my $if_count = sub { "TSR_IF(TSR_COUNT_IS($_[0], __VA_ARGS__), $_[1], $_[2])" };
+    # With more arguments than parameters, the source is a compound literal in pieces.
+    my $after_handle = $if_count->($arity + ($group->{context} // 0), "TSR_HANDLE_PLAIN_$arrays",
+        'TSR_HANDLE_PLAIN_1');
+    my $macro = $after_handle;
+    $macro = "TSR_IF(TSR_SECOND_IS_PARENTHESISED(__VA_ARGS__), TSR_PLAIN_1, $macro)"
+      if $group->{generic} eq 'literal';
+    $macro = $if_count->($arity, "TSR_PLAIN_$arrays", $macro) if $group->{context};
+    $macro = "TSR_PLAIN_$arrays" if !$group->{context} && $params[0]{type} =~ /TYPE/;
+    return "($macro(__VA_ARGS__))";
+}
+
 sub c11_generic {
     my ($generic) = @_;
     my ($name, $group) = @$generic{qw(name group)};
@@ -85,8 +104,8 @@ sub c11_generic {
     } else {
         my $key = $group->{params}[0]{type} =~ /TYPE/ ? 'TSR_FIRST' : 'TSR_SECOND';
         $choice = "_Generic(*($key(__VA_ARGS__)), " . associations($generic, 0) . ')';
-        $call = '(TSR_UNQUALIFY_FIRST(__VA_ARGS__))' if $group->{generic} eq 'volatile';
     }
+    $call = plain_arguments($group) if @{ $group->{types} };
     return "#define $name(...) \\\n    $choice$call\n";
 }
 
@@ -106,6 +125,7 @@ sub overload {
               : "$const$class *";
         } elsif (defined $const) {
             ($argument, $type) = ("const_cast<$type>($argument)", "volatile $type");
+            $type = "const $type" if $param->{role} eq 'watched' && !$const;
         }
         push @params, { type => $type, name => "tsr_$param->{name}" };
         push @arguments, $argument;

@@ -38,10 +38,10 @@ sub definition {
 }
 
 # The names carry no version, so that a preloaded profiler needs none either.
-# The last three come before the C library's: see opal/process.
+# Fortran's end in an underscore. The last three come before the C library's: see opal/process.
 sub version_script {
     my $names = join '', map { "    $_->{name};\n    p$_->{name};\n" } routines(@_);
-    return "/* $NOTICE */\n{\nglobal:\n$names    tsr_*;\n    _Fork;\n    fork;\n    madvise;\n    mlockall;\nlocal:\n    *;\n};\n";
+    return "/* $NOTICE */\n{\nglobal:\n$names    *_;\n    tsr_*;\n    _Fork;\n    fork;\n    madvise;\n    mlockall;\nlocal:\n    *;\n};\n";
 }
 
 sub files {

@@ -14,6 +14,8 @@ my %COUNTS_AS = Kinds::table('Profile.pm',
     'get get_value get_strided'                                                 => 'GET',
     'atomic signal'                                                             => 'ATOMIC',
     'broadcast collect fcollect alltoall alltoall_counted reduce scan exchange' => 'COLLECTIVE',
+    'alltoallv'                                                                 => 'COLLECTIVE',
+    'team_split_color team_create'                                              => 'SETUP',
     'barrier sync'                                                              => 'BARRIER',
     'wait wait_request set_lock mutex_lock am_quiet'                            => 'WAIT',
     'test test_request test_lock am_poll'                                       => 'POLL',
@@ -51,6 +53,7 @@ sub collective_bytes {
         my $reach = $kind eq 'reduce' ? 'ALL' : $routine->{group}{exclusive} ? 'EXCLUSIVE' : 'INCLUSIVE';
         return ('tsr_profile_contribute(' . join(', ', @members, "TSR_REACH_$reach", $bytes) . ')', $bytes);
     }
+    return 'tsr_profile_blocks(' . join(', ', @members, $r->{sizes}) . ')' if $r->{sizes};
     my $each_its_own = grep { $kind eq $_ } qw(alltoall alltoall_counted);
     return $bytes unless $each_its_own || grep { $kind eq $_ } qw(broadcast collect fcollect);
     my $spread = 'tsr_profile_spread(' . join(', ', @members, $r->{root} // -1, $bytes) . ')';

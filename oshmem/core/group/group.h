@@ -17,6 +17,7 @@ typedef struct tsr_group_key {
 #define TSR_KEY_NODE ((tsr_group_key_t){1, 0})
 #define TSR_KEY_WORLD ((tsr_group_key_t){2, 0})
 #define TSR_KEY_SHARED ((tsr_group_key_t){3, 0})
+#define TSR_KEY_FOUNDERS ((tsr_group_key_t){4, 0})
 #define TSR_KEY_FINALIZE ((tsr_group_key_t){0, 1})
 
 /* What peer_exit.c knows of the members that have finalized. */

@@ -32,6 +32,9 @@ typedef struct part {
     const shmem_team_config_t *config;
     long mask;
     shmem_team_t *handle;
+    const int
+        *pes; /* or NULL; else the members in the world, with the range that of this PE alone */
+    int pe_count;
 } part_t;
 
 tsr_group_t *tsr_world;
@@ -159,7 +162,9 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
             release(made[i]);
         } else if (made[i]) {
             const tsr_group_key_t key = {words[ID] + (uint64_t)i, 0};
-            made[i]->group = tsr_group_of_ranks(key, parent, part->start, part->stride, part->size);
+            made[i]->group =
+                part->pes ? tsr_group_of_list(key, part->pes, part->pe_count)
+                          : tsr_group_of_ranks(key, parent, part->start, part->stride, part->size);
             made[i]->num_contexts =
                 wants_contexts(part) && part->config ? part->config->num_contexts : 0;
             tsr_scoll_attach(made[i]->group);
@@ -170,20 +175,23 @@ static int split(const char *routine, tsr_group_t *parent, const part_t *parts, 
     return words[FAILED] ? -1 : 0;
 }
 
+static bool is_range_of(const tsr_group_t *group, int start, int stride, int size)
+{
+    const int64_t last = start + (int64_t)stride * ((int64_t)size - 1);
+    return size >= 1 && (stride != 0 || size == 1) && start >= 0 && start < group->size &&
+           last >= 0 && last < group->size;
+}
+
 int tsr_api_team_split_strided(const char *routine, shmem_team_t parent, int start, int stride,
                                int size, const shmem_team_config_t *config, long mask,
                                shmem_team_t *team)
 {
     *team = SHMEM_TEAM_INVALID;
     tsr_group_t *const group = group_or_null(routine, parent);
-    if (!group)
+    if (!group || !is_range_of(group, start, stride, size))
         return -1;
-    const int64_t last = start + (int64_t)stride * ((int64_t)size - 1);
-    if (size < 1 || (stride == 0 && size > 1) || start < 0 || start >= group->size || last < 0 ||
-        last >= group->size)
-        return -1;
-    return split(routine, group, &(part_t){start, size > 1 ? stride : 1, size, config, mask, team},
-                 1);
+    return split(routine, group,
+                 &(part_t){start, size > 1 ? stride : 1, size, config, mask, team, NULL, 0}, 1);
 }
 
 int tsr_api_team_split_2d(const char *routine, shmem_team_t parent, int xrange,
@@ -198,10 +206,81 @@ int tsr_api_team_split_2d(const char *routine, shmem_team_t parent, int xrange,
     const int x = group->rank % width;
     const int row = group->rank - x;
     const part_t parts[] = {
-        {row, 1, group->size - row < width ? group->size - row : width, x_config, x_mask, x_team},
-        {x, width, (group->size - x - 1) / width + 1, y_config, y_mask, y_team},
+        {row, 1, group->size - row < width ? group->size - row : width, x_config, x_mask, x_team,
+         NULL, 0},
+        {x, width, (group->size - x - 1) / width + 1, y_config, y_mask, y_team, NULL, 0},
     };
     return split(routine, group, parts, 2);
+}
+
+/* Cray's routines have no result. */
+static void split_or_fail(const char *routine, tsr_group_t *parent, const part_t *part)
+{
+    if (split(routine, parent, part, 1) != 0)
+        tsr_fatal(routine, "a PE has too many teams.\nDestroy some, or raise oshmem_max_teams.");
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+void tsr_api_team_split_color(const char *routine, shmem_team_t parent, int color, int key,
+                              shmem_team_t *team)
+{
+    tsr_group_t *const group = tsr_team_group(routine, parent);
+    if (color < -1)
+        tsr_fatal(routine, "the color is %d.\nUse 0 or more, or SHMEM_COLOR_UNDEFINED.", color);
+    *team = SHMEM_TEAM_INVALID;
+
+    /* Each rank's color, and below it the key, shifted so that it sorts without a sign. */
+    uint64_t *const words = tsr_calloc((size_t)group->size, sizeof *words);
+    words[group->rank] = (uint64_t)(uint32_t)color << 32 | (uint64_t)((int64_t)key - INT32_MIN);
+    tsr_announce(TSR_EVENT_COLLECTIVE, routine, NULL);
+    tsr_activity_collective(routine, group);
+    tsr_agree(group, words, (size_t)group->size, TSR_MAX);
+    tsr_activity_end();
+
+    int count = 0;
+    for (int rank = 0; rank < group->size; rank++)
+        if (words[rank] >> 32 == (uint32_t)color)
+            words[count++] = words[rank] << 32 | (uint64_t)rank;
+    qsort(words, (size_t)count, sizeof *words, by_value);
+    int *const pes = tsr_calloc((size_t)count, sizeof *pes);
+    for (int i = 0; i < count; i++)
+        pes[i] = tsr_group_pe(group, (int)(uint32_t)words[i]);
+    split_or_fail(routine, group, &(part_t){group->rank, 1, color >= 0, NULL, 0, team, pes, count});
+    free(pes);
+    free(words);
+}
+
+/* The members agree on the team's name in a group of their own, which its bounds name. */
+void tsr_api_team_create(const char *routine, shmem_team_t parent, int start, int stride, int size,
+                         shmem_team_t *team)
+{
+    const tsr_group_t *const group = tsr_team_group(routine, parent);
+    if (!is_range_of(group, start, stride, size))
+        tsr_fatal(routine, "start %d, stride %d and size %d are not PEs of a team of %d.", start,
+                  stride, size, group->size);
+    *team = SHMEM_TEAM_INVALID;
+    stride = size > 1 ? stride : 1;
+    if (tsr_range_index(group->rank, start, stride, size) < 0)
+        return;
+    const uint64_t bounds =
+        (uint64_t)start << 42 ^ (uint64_t)(uint32_t)stride << 21 ^ (uint64_t)size;
+    const tsr_group_key_t key = {TSR_KEY_FOUNDERS.id,
+                                 tsr_key_hash(tsr_core_group(group)->key, bounds, 56)};
+    tsr_group_t *const founders = tsr_group_of_ranks(key, group, start, stride, size);
+    tsr_scoll_attach(founders);
+    split_or_fail(routine, founders, &(part_t){0, 1, size, NULL, 0, team, NULL, 0});
+    tsr_group_free(founders);
+}
+
+void tsr_api_team_destroy_at(const char *routine, shmem_team_t *team)
+{
+    tsr_api_team_destroy(routine, *team);
+    *team = SHMEM_TEAM_INVALID;
 }
 
 void tsr_api_team_destroy(const char *routine, shmem_team_t handle)

@@ -35,6 +35,14 @@ int tsr_api_team_split_2d(const char *routine, shmem_team_t parent, int xrange,
                           const shmem_team_config_t *x_config, long x_mask, shmem_team_t *x_team,
                           const shmem_team_config_t *y_config, long y_mask, shmem_team_t *y_team);
 void tsr_api_team_destroy(const char *routine, shmem_team_t team);
+
+/* Cray's: see shmemx_team_split(3). A color of -1 joins no team. */
+void tsr_api_team_split_color(const char *routine, shmem_team_t parent, int color, int key,
+                              shmem_team_t *team);
+void tsr_api_team_create(const char *routine, shmem_team_t parent, int start, int stride, int size,
+                         shmem_team_t *team);
+void tsr_api_team_destroy_at(const char *routine, shmem_team_t *team);
+
 int tsr_api_team_create_ctx(const char *routine, shmem_team_t team, long options, shmem_ctx_t *ctx);
 
 /* shmem_ptr passes SHMEM_TEAM_WORLD. */

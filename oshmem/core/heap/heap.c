@@ -172,6 +172,23 @@ static size_t size_of_live_block(const char *routine, const void *block)
     return size;
 }
 
+tsr_heap_address_t tsr_heap_classify(const char *routine, const void *address)
+{
+    tsr_require_running(routine);
+    const size_t offset = (uintptr_t)address - (uintptr_t)heap->base;
+    if (offset >= heap->size)
+        return TSR_HEAP_OUTSIDE;
+    for (size_t grains = offset < area->used ? offset / TSR_MEMHEAP_GRAIN + 1 : 0; grains--;) {
+        const size_t start = grains * TSR_MEMHEAP_GRAIN;
+        const size_t size = tsr_memheap->size_of(allocator, start);
+        if (size && start == offset)
+            return TSR_HEAP_BLOCK;
+        if (size)
+            return offset - start < size ? TSR_HEAP_INSIDE : TSR_HEAP_FREE;
+    }
+    return TSR_HEAP_FREE;
+}
+
 void *tsr_api_align(const char *routine, size_t alignment, size_t size)
 {
     tsr_require_running(routine);

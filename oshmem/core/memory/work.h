@@ -2,6 +2,9 @@
 #ifndef OSHMEM_CORE_MEMORY_WORK_H
 #define OSHMEM_CORE_MEMORY_WORK_H
 
+/* In the first page too: how many operations have reached the PE, if they are counted. */
+#define TSR_WORK_TARGET_COUNT 2048
+
 void tsr_work_start(void);
 void tsr_work_stop(void);
 

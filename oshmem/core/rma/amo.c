@@ -2,6 +2,7 @@
 #include "oshmem/core/rma/amo.h"
 
 #include "mca/atomic/base/base.h"
+#include "oshmem/core/rma/counting.h"
 
 tsr_target_t tsr_check_word(const char *routine, shmem_ctx_t ctx, const char *argument,
                             const void *address, size_t width, int pe, tsr_access_t access)
@@ -53,7 +54,9 @@ uint64_t tsr_amo_slow(const char *routine, shmem_ctx_t ctx, const void *target, 
     if (form == TSR_AMO_NBI && !result)
         tsr_fatal(routine, "fetch is NULL.\nPass the address of a variable for the earlier value.");
     const tsr_amo_t amo = {op, (uint32_t)width, word.place, value, compare, false};
-    return tsr_amo_run(word.routes, &amo, word.pe, form, result);
+    const uint64_t earlier = tsr_amo_run(word.routes, &amo, word.pe, form, result);
+    tsr_count(ctx, word.pe, form == TSR_AMO_POSTED ? TSR_WRITE : TSR_READ);
+    return earlier;
 }
 
 tsr_amo_op_t tsr_check_signal_op(const char *routine, int signal_op)
@@ -79,6 +82,7 @@ void tsr_api_signal(const char *routine, shmem_ctx_t ctx, uint64_t *address, uin
             tsr_check_word(routine, ctx, "sig_addr", address, sizeof signal, pe, TSR_WRITE);
         const tsr_amo_t amo = {op, sizeof signal, word.place, signal, 0, true};
         tsr_amo_run(word.routes, &amo, word.pe, TSR_AMO_POSTED, NULL);
+        tsr_count(ctx, word.pe, TSR_WRITE);
     }
     tsr_wake(world_pe);
 }

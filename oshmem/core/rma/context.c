@@ -94,7 +94,7 @@ tsr_target_t tsr_check_target(const char *routine, shmem_ctx_t ctx, const char *
                   "Between different programs only memory from shmem_malloc is symmetric.",
                   argument, address, world_pe);
     char *const mapped = tsr_symm_ptr(place, world_pe);
-    if (!mapped && tsr_shortcut.spml.peer)
+    if (!mapped && tsr_shortcut.spml.peer && tsr_state.rma_npes)
         tsr_shortcut_open(tsr_context(ctx), world_pe);
     return (tsr_target_t){&tsr_context(ctx)->routes, place, world_pe, mapped};
 }

@@ -17,6 +17,7 @@ typedef struct tsr_context {
     const tsr_group_t *group;
     shmem_team_t team;
     struct tsr_context *next;
+    _Atomic uint64_t writes, reads; /* see counting.h */
 } tsr_context_t;
 
 extern TSR_HIDDEN tsr_context_t tsr_default_context;

@@ -2,6 +2,7 @@
 #include "oshmem/core/rma/rma.h"
 
 #include "oshmem/core/rma/amo.h"
+#include "oshmem/core/rma/counting.h"
 
 static void put(const tsr_target_t *dest, const void *source, size_t bytes, bool nbi)
 {
@@ -30,6 +31,7 @@ void tsr_put_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *
     const tsr_target_t target = tsr_check_target(routine, ctx, "dest", dest, bytes, pe, TSR_WRITE);
     tsr_check_buffer(routine, "source", source);
     put(&target, source, bytes, nbi);
+    tsr_count(ctx, target.pe, TSR_WRITE);
 }
 
 void tsr_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -50,6 +52,7 @@ void tsr_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *
         tsr_check_target(routine, ctx, "source", source, bytes, pe, TSR_READ);
     tsr_check_buffer(routine, "dest", dest);
     get(dest, &target, bytes, nbi);
+    tsr_count(ctx, target.pe, TSR_READ);
 }
 
 void tsr_p_slow(const char *routine, shmem_ctx_t ctx, void *dest, uint64_t bits, size_t width,
@@ -152,6 +155,7 @@ void tsr_api_ibput(const char *routine, shmem_ctx_t ctx, void *dest, const void 
         tsr_copy_strided(target.mapped, source, &strides);
     else
         tsr_spml_put_strided(target.routes, target.place, source, &strides, target.pe);
+    tsr_count(ctx, target.pe, TSR_WRITE);
 }
 
 void tsr_api_ibget(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -173,6 +177,7 @@ void tsr_api_ibget(const char *routine, shmem_ctx_t ctx, void *dest, const void 
     else
         tsr_spml_get_strided(target.routes, dest, target.place, &strides, target.pe);
     tsr_got();
+    tsr_count(ctx, target.pe, TSR_READ);
 }
 
 /* Returns whether it has sent the signal too. */
@@ -186,10 +191,11 @@ static bool put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, co
     const tsr_target_t word =
         tsr_check_word(routine, ctx, "sig_addr", signal_address, sizeof signal, pe, TSR_WRITE);
     const tsr_amo_t amo = {op, sizeof signal, word.place, signal, 0, true};
-    if (!target.mapped && !word.mapped)
+    if (!target.mapped && !word.mapped && !tsr_counting)
         return tsr_spml_put_signal(target.routes, target.place, source, bytes, &amo, target.pe,
                                    nbi);
     put(&target, source, bytes, nbi);
+    tsr_count(ctx, target.pe, TSR_WRITE);
     return false;
 }
 

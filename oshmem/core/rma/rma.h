@@ -20,7 +20,8 @@ uint64_t tsr_g_slow(const char *routine, shmem_ctx_t ctx, const void *source, si
 TSR_INLINE bool tsr_rma_mapped(shmem_ctx_t ctx, const void *address, size_t bytes, int pe,
                                char **peer)
 {
-    return TSR_LIKELY(tsr_translate(address, bytes, tsr_context_pe(ctx, pe), tsr_state.npes, peer));
+    return TSR_LIKELY(
+        tsr_translate(address, bytes, tsr_context_pe(ctx, pe), tsr_state.rma_npes, peer));
 }
 
 /* A transfer of any count takes the shortcut if it has this many bytes. */

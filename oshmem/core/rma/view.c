@@ -43,7 +43,7 @@ static void show(tsr_view_segment_t *shown, int index, bool open)
 
 void tsr_view_update(void)
 {
-    const bool open = tsr_state.npes > 0 && !twin_is_taken();
+    const bool open = tsr_state.rma_npes > 0 && !twin_is_taken();
     view.tsr_pending = open ? (const unsigned *)&tsr_default_context.routes.dirty : NULL;
     view.tsr_atomics = tsr_state.atomic_npes > 0;
     show(&view.tsr_heap, TSR_SEGMENT_HEAP, open);

@@ -5,11 +5,13 @@
 #include "opal/process/fork.h"
 #include "opal/process/last_thread.h"
 #include "opal/process/memlock.h"
+#include "opal/process/static.h"
 #include "opal/process/terminate.h"
 #include "opal/runtime/launcher.h"
 #include "opal/runtime/variables.h"
 #include "opal/util/message.h"
 #include "oshmem/core/diagnosis/checker.h"
+#include "oshmem/core/diagnosis/other_library.h"
 #include "oshmem/core/diagnosis/status_report.h"
 #include "oshmem/core/group/active_set.h"
 #include "oshmem/core/group/collective.h"
@@ -108,7 +110,7 @@ static void after_fork_in_child(void)
     tsr_state.forked = tsr_state.job.npes > 0;
     depth = 0;
     tsr_state.npes = 0;
-    tsr_state.atomic_npes = 0;
+    tsr_state.rma_npes = tsr_state.atomic_npes = 0;
     tsr_view_update();
 }
 
@@ -133,6 +135,10 @@ __attribute__((constructor)) static void on_load(int argc, char **argv, char **e
     tsr_exit_with_last_thread();
     tsr_fork_watch(&tsr_settings.fork_copy);
     tsr_settings_read();
+    tsr_refuse_other_library();
+    if (tsr_is_static() && (tsr_settings.check || getenv("TESSERA_PROFILE_DIR")))
+        tsr_fatal(NULL, "a statically linked program cannot be checked or profiled.\n"
+                        "Link it again without -static.");
     if (tsr_settings.check)
         tsr_check_preload(argv);
     tsr_segments_share(true);
@@ -150,6 +156,7 @@ static void start(const char *routine, int requested)
 {
     tsr_activity_begin(TSR_ACTIVITY_STARTING, routine);
     hold_standard_descriptors();
+    tsr_refuse_other_library();
     tsr_launch_variables_lend();
     tsr_settings_read();
     tsr_segments_share(false);

@@ -15,6 +15,7 @@
 #include "oshmem/core/heap/heap.h"
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/memory/work.h"
+#include "oshmem/core/rma/counting.h"
 #include "oshmem/core/rma/shortcut.h"
 #include "oshmem/core/rma/view.h"
 #include "oshmem/core/runtime/environment.h"
@@ -212,11 +213,12 @@ void tsr_start(bool threaded)
     const int sharers = count_sharers();
     tsr_state.job.oversubscribed = sharers > 1;
     tsr_wait_set_sharers(sharers);
-    tsr_state.npes = (unsigned)placement->size;
+    tsr_state.npes = tsr_state.rma_npes = (unsigned)placement->size;
     tsr_state.atomic_npes = tsr_atomic->processor ? tsr_state.npes : 0;
     tsr_teams_start();
     agree_with_world();
     tsr_locks_start();
+    tsr_counting_start();
     tsr_view_update();
     tsr_environment_report();
 }
@@ -265,7 +267,7 @@ void tsr_stop(void)
     tsr_active_sets_stop();
     tsr_teams_stop();
     tsr_state.npes = 0;
-    tsr_state.atomic_npes = 0;
+    tsr_state.rma_npes = tsr_state.atomic_npes = 0;
     tsr_view_update();
     tsr_spml_release(&tsr_default_context.routes);
     tsr_shortcuts_stop();

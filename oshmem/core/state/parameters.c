@@ -44,6 +44,11 @@ static const tsr_param_t params[] = {
      .help = "Huge pages, made by a thread, for the symmetric memory that the program fills: all "
              "of it; or with auto, ahead of a sweep, and the rest only where a plain process "
              "would have them"},
+    {.name = "counters",
+     .type = TSR_PARAM_BOOL,
+     .value = &tsr_settings.counters,
+     .initial = "false",
+     .help = "Count operations for shmemx_pcntr(3) even if no use of it is found; this is slow"},
     {.name = "crash_report",
      .type = TSR_PARAM_BOOL,
      .value = &tsr_settings.crash_report,

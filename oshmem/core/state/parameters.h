@@ -10,6 +10,7 @@ typedef struct tsr_settings {
     const char *symmetric_libraries;
     int fork_copy;  /* a policy of opal/process/fork.h */
     int huge_pages; /* a policy of opal/process/huge.h */
+    bool counters;
     bool crash_report;
     int status_after;
     int max_teams;

@@ -10,11 +10,13 @@
 
 #define TSR_SCALAR_MAX 16
 
-/* Written only while the library starts and stops. Both PE counts are 0 while it is stopped, so
+/* Written only while the library starts and stops. The PE counts are 0 while it is stopped, so
  * the range check on a PE is also the check for initialisation. */
 typedef struct tsr_state {
     unsigned npes;
-    unsigned atomic_npes; /* npes if atomics on mapped memory are the processor's, otherwise 0 */
+    unsigned rma_npes; /* npes, or 0 while operations are counted */
+    unsigned
+        atomic_npes; /* rma_npes if atomics on mapped memory are the processor's, otherwise 0 */
     size_t scalar_limits[TSR_SEGMENT_STATIC + 1]; /* below this offset any scalar is mapped */
     int segment_count;
     tsr_segment_t segments[TSR_SEGMENTS_MAX];

@@ -3,6 +3,8 @@
 #ifndef OSHMEM_TOOLS_CHECK_CHECK_H
 #define OSHMEM_TOOLS_CHECK_CHECK_H
 
+#include "opal/util/binding.h"
+
 #include <pshmemx.h>
 #include <stdatomic.h>
 #include <tessera/base.h>
@@ -23,7 +25,7 @@ typedef struct tsr_call {
 #define TSR_ALIAS(name) extern __typeof__(p##name) name __attribute__((weak, alias("p" #name)))
 #define TSR_CALL(name)                                                                             \
     {                                                                                              \
-        name, __builtin_return_address(0)                                                          \
+        tsr_program_routine(name), tsr_program_site(name, __builtin_return_address(0))             \
     }
 
 void *tsr_chk_resolve(void *_Atomic *found, const char *name);
@@ -108,8 +110,8 @@ size_t tsr_chk_allocating(const tsr_call_t *call, const tsr_allocation_t *alloca
 void tsr_chk_allocated(const tsr_call_t *call, const tsr_allocation_t *allocation, void *block);
 
 /* locks.c */
-void tsr_chk_locking(const tsr_call_t *call, const long *lock, bool blocks);
-void tsr_chk_locked(const tsr_call_t *call, const long *lock);
-void tsr_chk_unlocking(const tsr_call_t *call, const long *lock);
+void tsr_chk_locking(const tsr_call_t *call, const void *lock, size_t width, bool blocks);
+void tsr_chk_locked(const tsr_call_t *call, const void *lock);
+void tsr_chk_unlocking(const tsr_call_t *call, const void *lock);
 
 #endif

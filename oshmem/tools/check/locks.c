@@ -12,27 +12,27 @@ void tsr_chk_locks_start(void)
 static tsr_symm_t place_of(const void *lock)
 {
     tsr_symm_t place = 0;
-    tsr_symm_find(lock, sizeof(long), &place);
+    tsr_symm_find(lock, 1, &place);
     return place;
 }
 
-void tsr_chk_locking(const tsr_call_t *call, const long *lock, bool blocks)
+void tsr_chk_locking(const tsr_call_t *call, const void *lock, size_t width, bool blocks)
 {
-    tsr_chk_atomic(call, lock, sizeof *lock, tsr_job()->pe);
+    tsr_chk_atomic(call, lock, width, tsr_job()->pe);
     tsr_chk_listening(call);
     if (!blocks)
         return;
     const tsr_object_t *const own =
         tsr_chk_level == SHMEM_THREAD_MULTIPLE ? NULL : tsr_registry_find(&held, lock);
-    if (own && *lock)
+    if (own && (width < sizeof(long) || *(const long *)lock))
         tsr_chk_fail(call,
                      "deadlock: this PE already holds the lock %p, which it took in %s.\n"
                      "Locks are not recursive: call shmem_clear_lock first.",
-                     (const void *)lock, tsr_chk_where(own->made).text);
+                     lock, tsr_chk_where(own->made).text);
     tsr_chk_block(&(tsr_blockage_t){.text = "", .claim = TSR_WANTS, .place = place_of(lock)});
 }
 
-static bool forget(const tsr_call_t *call, const long *lock)
+static bool forget(const tsr_call_t *call, const void *lock)
 {
     tsr_object_t *const object = tsr_registry_find(&held, lock);
     if (!object)
@@ -42,7 +42,7 @@ static bool forget(const tsr_call_t *call, const long *lock)
     return true;
 }
 
-void tsr_chk_locked(const tsr_call_t *call, const long *lock)
+void tsr_chk_locked(const tsr_call_t *call, const void *lock)
 {
     /* The program may have abandoned a lock that was here, by zeroing or freeing it. */
     forget(call, lock);
@@ -51,14 +51,14 @@ void tsr_chk_locked(const tsr_call_t *call, const long *lock)
     tsr_registry_add(&held, object);
 }
 
-void tsr_chk_unlocking(const tsr_call_t *call, const long *lock)
+void tsr_chk_unlocking(const tsr_call_t *call, const void *lock)
 {
     tsr_chk_quiet(call, SHMEM_CTX_DEFAULT);
     if (forget(call, lock))
         return;
     tsr_object_t grave;
     const bool before = tsr_registry_grave(&held, lock, &grave);
-    tsr_chk_fail(call, "the lock %p is not held by this PE.\n%s%s.", (const void *)lock,
+    tsr_chk_fail(call, "the lock %p is not held by this PE.\n%s%s.", lock,
                  before ? "It was last released in " : "Call shmem_set_lock first",
                  before ? tsr_chk_where(grave.ended).text : "");
 }

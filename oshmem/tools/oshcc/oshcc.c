@@ -1,16 +1,23 @@
-/* The compiler wrapper, built once as oshcc and once as oshc++ (see Makefile.mk). It runs the
+/* The compiler wrapper, built as oshcc, oshc++ and oshfort (see Makefile.mk). It runs the
  * real compiler with the user's arguments between our compile flags and our link flags. Paths are
  * relative to the wrapper's own file, so an installed tree can move. */
 #include "config.h"
 
+#include "oshmem/tools/oshcc/compiler.h"
+
 #include <err.h>
-#include <errno.h>
 #include <libgen.h>
+#include <regex.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
+
+#ifndef WRAPPER_FORTRAN_FLAGS
+#define WRAPPER_FORTRAN_FLAGS ""
+#endif
 
 enum {
     PART_COMPILER = 1,
@@ -40,9 +47,23 @@ static const struct {
     {"-showme:version", PART_VERSION},
 };
 
-static const char *const stop_before_link[] = {
-    "-c",        "-E",           "-S",         "-M",        "-MM",           "-r",
-    "--compile", "--preprocess", "--assemble", "--analyze", "-fsyntax-only", NULL};
+static const char *const stop_before_link[] = {"-c",
+                                               "-E",
+                                               "-S",
+                                               "-M",
+                                               "-MM",
+                                               "-r",
+                                               "--compile",
+                                               "--preprocess",
+                                               "--assemble",
+                                               "--analyze",
+                                               "-fsyntax-only",
+                                               "--syntax-only",
+                                               "--dependencies",
+                                               "--user-dependencies",
+                                               "--precompile",
+                                               "-emit-ast",
+                                               NULL};
 
 /* The word after one of these is its value: neither an input file nor an option of the driver. */
 static const char *const take_value[] = {
@@ -50,46 +71,25 @@ static const char *const take_value[] = {
     "-B",       "-MF",     "-MT",        "-MQ",       "-include",  "-imacros",
     "-isystem", "-iquote", "-idirafter", "-isysroot", "-Xlinker",  "-Xassembler",
     "-Xclang",  "-mllvm",  "-target",    "--param",   "--sysroot", "-Xpreprocessor",
-    NULL};
+    "-J",       "-z",      "-u",         "-T",        NULL};
 
-struct words {
-    const char **word; /* ends with NULL */
-    size_t count;
-};
+/* What makefiles call other OpenSHMEM libraries. */
+static const char *const library_aliases[] = {"oshmem", "sma", "openshmem", "shmem", NULL};
+
+static const char *const header_endings[] = {".h", ".hh", ".hpp", ".hxx", ".H", NULL};
 
 struct request {
-    struct words user; /* the arguments that are for the compiler */
-    unsigned query;    /* the parts to print, or 0 to run the compiler */
-    bool has_input;
+    struct words user;    /* the arguments that are for the compiler */
+    unsigned query;       /* the parts to print, or 0 to run the compiler */
+    const char *language; /* of the last -x, or NULL */
+    bool has_input;       /* for the linker */
+    bool has_source;
+    bool has_block_data;
     bool no_link;
     bool is_static;
+    bool wants_all_static;
+    bool uses_mpi;
 };
-
-static void add(struct words *list, const char *word)
-{
-    const char **grown =
-        (const char **)reallocarray((void *)list->word, list->count + 2, sizeof *grown);
-    if (!grown || !word)
-        err(1, "cannot build the command");
-    grown[list->count++] = word;
-    grown[list->count] = NULL;
-    list->word = grown;
-}
-
-static char *join(const char *first, const char *second)
-{
-    char *joined;
-    if (asprintf(&joined, "%s%s", first, second) < 0)
-        err(1, "cannot build the command");
-    return joined;
-}
-
-static bool is_among(const char *word, const char *const *list)
-{
-    while (*list && strcmp(*list, word) != 0)
-        list++;
-    return *list != NULL;
-}
 
 /* The installed folder at `relative` from the wrapper's own. */
 static char *installed(const char *relative)
@@ -120,41 +120,139 @@ static unsigned query_parts(const char *argument)
     return 0;
 }
 
+static bool is_fortran_wrapper(void)
+{
+    return strcmp(WRAPPER_VARIABLE, "OSHMEM_FC") == 0;
+}
+
+/* BLOCK DATA may hold no interface, so its file gets a shmem.fh that has only the constants. */
+static bool has_block_data(const char *path)
+{
+    regex_t statement;
+    FILE *const file = fopen(path, "r");
+    if (!file)
+        return false;
+    if (regcomp(&statement, "^[ \t]*block[ \t]*data[ \ta-z0-9_]*(!.*)?\r?\n",
+                REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        errx(1, "out of memory");
+    bool found = false;
+    for (char line[1024]; !found && fgets(line, sizeof line, file);)
+        found = regexec(&statement, line, 0, NULL, 0) == 0;
+    regfree(&statement);
+    (void)fclose(file);
+    return found;
+}
+
+static void note_file(struct request *request, const char *path)
+{
+    static const char *const compiled[] = {".o", ".a", ".so", NULL};
+    const char *const dot = strrchr(path, '.');
+    const char *const ending = dot ? dot : "";
+    const bool named = request->language && strcmp(request->language, "none") != 0;
+    /* A header is precompiled, and not linked. */
+    request->has_input |=
+        named ? !strstr(request->language, "header") : !is_among(ending, header_endings);
+    request->has_source |= !is_among(ending, compiled);
+    if (is_fortran_wrapper() && strncasecmp(ending, ".f", 2) == 0)
+        request->has_block_data |= has_block_data(path);
+}
+
+/* Returns whether the argument is for the wrapper alone. */
+static bool read_own_option(struct request *request, const char *word)
+{
+    const unsigned parts = query_parts(word);
+    const bool mpi = strcmp(word, "--mpi") == 0;
+    const bool all_static = strcmp(word, "-static") == 0 || strcmp(word, "--static") == 0 ||
+                            strcmp(word, "-static-pie") == 0;
+    const bool is_static = all_static || strcmp(word, "-static-libtessera") == 0;
+    request->query |= parts;
+    request->uses_mpi |= mpi;
+    request->wants_all_static |= all_static;
+    request->is_static |= is_static;
+    return parts || mpi || is_static;
+}
+
 static void read_arguments(struct request *request, char **argument)
 {
     for (; *argument; argument++) {
         const char *word = *argument;
-        unsigned parts = query_parts(word);
-        if (parts) {
-            request->query |= parts;
+        if (read_own_option(request, word))
+            continue;
+        if (strncmp(word, "-l", 2) == 0) {
+            const char *const name = word[2] || !argument[1] ? word + 2 : *++argument;
+            /* Ours comes last anyway. Left in, the name might find the other library first. */
+            if (!is_among(name, library_aliases) && strcmp(name, "tessera") != 0)
+                add(&request->user, join("-l", name));
+            request->has_input = true;
             continue;
         }
         add(&request->user, word);
+        if (strncmp(word, "-x", 2) == 0)
+            request->language = word[2] ? word + 2 : argument[1];
         if (is_among(word, take_value) && argument[1])
             add(&request->user, *++argument);
         else if (is_among(word, stop_before_link))
             request->no_link = true;
-        else if (strcmp(word, "-static") == 0 || strcmp(word, "--static") == 0 ||
-                 strcmp(word, "-static-pie") == 0)
-            request->is_static = true;
-        else if (word[0] != '-' || word[1] == '\0' || word[1] == 'l' ||
-                 strncmp(word, "-Wl,", 4) == 0)
+        else if (strncmp(word, "-Wl,", 4) == 0)
             request->has_input = true;
+        else if (word[0] != '-' || word[1] == '\0')
+            note_file(request, word);
     }
 }
 
-static void add_compiler(struct words *command)
+/* The user's choice, or NULL. */
+static const char *chosen_compiler(void)
 {
-    static char *text; /* the command points into it */
-    const char *chosen = getenv(WRAPPER_VARIABLE);
-    if (!chosen || chosen[strspn(chosen, " \t\r\n")] == '\0')
-        chosen = WRAPPER_COMPILER;
-    text = join(chosen, "");
-    for (char *word = strtok(text, " \t\r\n"); word; word = strtok(NULL, " \t\r\n"))
-        add(command, word);
+    const char *const chosen = getenv(WRAPPER_VARIABLE);
+    return chosen && chosen[strspn(chosen, " \t\r\n")] ? chosen : NULL;
 }
 
-static void add_link_flags(struct words *command, const char *libdir)
+/* MPI's wrapper puts its folders after ours, so its own shmem.h is not found. */
+static void add_compiler(struct words *command, const struct request *request)
+{
+    const char *const chosen = chosen_compiler();
+    add_split(command, request->uses_mpi ? WRAPPER_MPI : chosen ? chosen : WRAPPER_COMPILER);
+    if (request->uses_mpi && chosen) {
+        const char *const language = strchr(WRAPPER_VARIABLE, '_');
+        char name[32];
+        (void)snprintf(name, sizeof name, "OMPI%s", language);
+        setenv(name, chosen, 1);
+        (void)snprintf(name, sizeof name, "MPICH%s", language);
+        setenv(name, chosen, 1);
+    }
+}
+
+static void add_compile_flags(struct words *command, const struct request *request,
+                              const char *incdir)
+{
+    const char *const chosen = chosen_compiler();
+    if (request->has_block_data) {
+        char *const constants = join(incdir, "/tessera/fortran/constants");
+        add(command, join("-I", constants));
+        free(constants);
+    }
+    add(command, join("-I", incdir));
+    if (!chosen || strstr(chosen, "gfortran"))
+        add_split(command, WRAPPER_FORTRAN_FLAGS);
+}
+
+/* The program exports our names to the components that it loads. The run path leads to those. */
+static void add_archive(struct words *command, const struct request *request, const char *libdir)
+{
+    char *const archive = join(libdir, "/libtessera.a");
+    const bool found = access(archive, R_OK) == 0;
+    free(archive);
+    if (!found)
+        errx(1, "cannot link statically: this Tessera has its components as shared objects only. "
+                "Configure it with --enable-static, or remove -static.");
+    if (request->wants_all_static)
+        warnx("-static links Tessera and its components in. The C library, PMIx and hwloc load "
+              "plug-ins, and stay shared. -static-libtessera does the same silently.");
+    add(command, "-l:libtessera.a");
+    add_split(command, WRAPPER_STATIC_FLAGS);
+}
+
+static void add_link_flags(struct words *command, const struct request *request, const char *libdir)
 {
     add(command, join("-L", libdir));
     if (strchr(libdir, ',')) { /* -Wl would split the path */
@@ -163,22 +261,29 @@ static void add_link_flags(struct words *command, const char *libdir)
     } else {
         add(command, join("-Wl,-rpath,", libdir));
     }
-    add(command, "-ltessera");
+    if (request->is_static)
+        add_archive(command, request, libdir);
+    else
+        add(command, "-ltessera");
     add(command, "-lm");
 }
 
-static void build_command(struct words *command, unsigned parts, const struct words *user)
+static void build_command(struct words *command, unsigned parts, const struct request *request)
 {
+    const struct words *const user = &request->user;
     if (parts & PART_VERSION) {
         add(command, PACKAGE_NAME);
         add(command, PACKAGE_VERSION);
     }
     if (parts & PART_COMPILER)
-        add_compiler(command);
+        add_compiler(command, request);
     if (parts & (PART_COMPILE | PART_INCDIR)) {
         static char *incdir;
         incdir = installed("/" WRAPPER_INCDIR);
-        add(command, parts & PART_COMPILE ? join("-I", incdir) : incdir);
+        if (parts & PART_COMPILE)
+            add_compile_flags(command, request, incdir);
+        else
+            add(command, incdir);
     }
     if (parts & (PART_COMPILE | PART_LINK))
         add(command, "-pthread");
@@ -188,7 +293,7 @@ static void build_command(struct words *command, unsigned parts, const struct wo
         static char *libdir;
         libdir = installed("/" WRAPPER_LIBDIR);
         if (parts & PART_LINK)
-            add_link_flags(command, libdir);
+            add_link_flags(command, request, libdir);
         else
             add(command, libdir);
     }
@@ -196,24 +301,6 @@ static void build_command(struct words *command, unsigned parts, const struct wo
         add(command, "tessera");
         add(command, "m");
     }
-}
-
-/* Prints a word so that a shell reads it back unchanged. */
-static void print_quoted(const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-    if (*word && word[strspn(word, plain)] == '\0') {
-        printf("%s", word);
-        return;
-    }
-    putchar('\'');
-    for (; *word; word++)
-        if (*word == '\'')
-            printf("'\\''");
-        else
-            putchar(*word);
-    putchar('\'');
 }
 
 int main(int argc, char **argv)
@@ -224,28 +311,24 @@ int main(int argc, char **argv)
 
     unsigned parts = request.query ? request.query : PART_COMMAND;
     /* With nothing to link, as in `oshcc -v`, a library would make the compiler run the linker.
-     * A query with no input stands for any later command, so it shows everything. */
-    if (parts == PART_COMMAND && (request.no_link || (!request.has_input && !request.query)))
+     * A query with no other argument stands for any later command, so it shows everything. */
+    const bool stands_for_any = request.query && request.user.count == 0;
+    if (parts == PART_COMMAND && (request.no_link || (!request.has_input && !stands_for_any)))
         parts &= ~(unsigned)PART_LINK;
-    if ((parts & PART_LINK) && request.is_static)
-        errx(1, "cannot link statically: Tessera loads its components as shared objects. Remove "
-                "-static, or put single libraries between -Wl,-Bstatic and -Wl,-Bdynamic.");
-    build_command(&command, parts, &request.user);
+    build_command(&command, parts, &request);
 
     if (request.query) {
-        for (size_t i = 0; i < command.count; i++) {
-            if (i > 0)
-                putchar(' ');
-            print_quoted(command.word[i]);
-        }
-        putchar('\n');
+        print_words(&command);
         return fflush(stdout) != 0;
     }
 
     /* A build that sets both CC and our variable to the wrapper would otherwise never end. */
     unsetenv(WRAPPER_VARIABLE);
-    execvp(command.word[0], (char *const *)command.word);
-    errx(errno == ENOENT ? 127 : 126,
-         "cannot run the compiler %s: %s. Install it, or name another in " WRAPPER_VARIABLE ".",
-         command.word[0], strerror(errno));
+    const int status = compiler_run(
+        &command, request.uses_mpi ? "--mpi needs an MPI library's commands in PATH."
+                                   : "Install it, or name another in " WRAPPER_VARIABLE ".");
+    if (status == 1 && request.has_source && !request.uses_mpi && compiler_lacks_mpi(&command))
+        warnx("this program uses MPI. Add --mpi, which builds it with the " WRAPPER_MPI
+              " in PATH.");
+    return status;
 }

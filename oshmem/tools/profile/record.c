@@ -1,6 +1,7 @@
 /* Counts are exact. Time is too, except for small transfers and polls, which cost less than reading
  * the clock: once a site has made many that were quick, they only mark the thread as inside, and
  * sampler.c finds their time. */
+#include "opal/util/binding.h"
 #include "output.h"
 #include "tables.h"
 
@@ -161,6 +162,9 @@ NOINLINE tsr_call_state_t *tsr_profile_enter_any(const char *routine, const void
 {
     if (!is_on())
         return NULL;
+    /* Fortran's calls always come here, since no site has their C caller. */
+    caller = tsr_program_site(routine, (void *)caller);
+    routine = tsr_program_routine(routine);
     tsr_thread_log_t *log = own_log();
     tsr_site_t *site = log->hash[hash_of(caller)];
     while (site && (site->caller != caller || site->routine != routine))
@@ -418,6 +422,19 @@ size_t tsr_profile_spread(shmem_team_t team, int start, int log_stride, int size
                     pshmem_team_translate_pe(team, start + (i << log_stride), SHMEM_TEAM_WORLD),
                     TSR_KIND_COLLECTIVE, bytes);
     return (size_t)size;
+}
+
+size_t tsr_profile_blocks(shmem_team_t team, int start, int log_stride, int size,
+                          const size_t *sizes)
+{
+    if (!is_on() || !sizes || log_stride < 0 || log_stride > 30)
+        return 0;
+    size_t total = 0;
+    const int members = size < 0 ? pshmem_team_n_pes(team) : size;
+    for (int64_t i = 0; i < members && start + (i << log_stride) < tsr_tables.npes; i++)
+        total += sizes[i] *
+                 tsr_profile_spread(team, (int)(start + (i << log_stride)), 0, 1, -1, sizes[i]);
+    return total;
 }
 
 size_t tsr_profile_records(shmem_team_t team, const shmemx_array_t *arrays, size_t narrays,

@@ -89,6 +89,10 @@ typedef enum tsr_reach {
 void tsr_profile_contribute(shmem_team_t team, int start, int log_stride, int size,
                             tsr_reach_t reach, size_t bytes);
 
+/* The same with a size for each member. Returns their sum. */
+size_t tsr_profile_blocks(shmem_team_t team, int start, int log_stride, int size,
+                          const size_t *sizes);
+
 /* Counts the records of an exchange, and returns their bytes. Without `pes`, the destinations are
  * at `offset` in the first array's records. */
 size_t tsr_profile_records(shmem_team_t team, const shmemx_array_t *arrays, size_t narrays,

@@ -319,6 +319,8 @@ void translate_for_srun(struct words *command, const struct options *options,
 /* Hydra's options hold for the whole job, but for those in translate_for_hydra's loop. */
 static const char *hydra_obstacle(const struct options *options)
 {
+    if (options->binding.cpu_set || options->binding.rankfile)
+        return options->binding.cpu_set ? "--cpu-set" : "--rankfile";
     if (options->for_mpirun.count > 0)
         return options->for_mpirun.word[0];
     if (options->output.timestamp || options->output.merge || options->output.folder)
