@@ -127,8 +127,8 @@ tsr_net_status_t tsr_driver_get(tsr_driver_endpoint_t *endpoint, const tsr_net_l
                                 size_t bytes, uint64_t address, tsr_driver_key_t *key);
 
 /* A get of at most 8 bytes to any writable memory, which the next flush completes, and so is never
- * pending. A driver is busy often enough to bound what it queues, or always if it has no such get:
- * the engine then uses the other. */
+ * pending. To bound what it queues, a driver stays busy until the engine has used the other get,
+ * as it then does. One that has no such get is always busy. */
 tsr_net_status_t tsr_driver_post_get(tsr_driver_endpoint_t *endpoint, void *dest, size_t bytes,
                                      uint64_t address, tsr_driver_key_t *key);
 

@@ -285,10 +285,11 @@ void tsr_net_depart(uint64_t deadline);
 
 /* All that follows is for under the worker's lock. */
 
-/* How often a wait for the network polls the driver alone, before it lets go of the worker. */
-static inline unsigned tsr_net_polls(void)
+/* How often a wait for the network polls the driver alone, before it lets go of the worker: on a
+ * card, for about as long as any wait spins. Threads that share a worker must not wait for that. */
+static inline unsigned tsr_net_polls(const tsr_net_worker_t *worker)
 {
-    return tsr_net.job->oversubscribed ? 0 : 128;
+    return tsr_net.job->oversubscribed || worker->lock.by_mutex ? 0 : 1024;
 }
 
 /* progress.c. A pause is one step of a wait, for which it leaves the worker and enters again. */

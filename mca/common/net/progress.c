@@ -97,7 +97,7 @@ bool tsr_net_drive(tsr_net_worker_t *worker)
 /* The wait's first steps are spent here, however much else arrives meanwhile. */
 void tsr_net_pause(tsr_net_worker_t *worker, tsr_wait_t *wait)
 {
-    const unsigned polls = tsr_net_polls();
+    const unsigned polls = tsr_net_polls(worker);
     if (wait->steps < polls && !worker->held) {
         raise_flag(&worker->polled);
         const unsigned most = worker->active ? 1 : polls - wait->steps;

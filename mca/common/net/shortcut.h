@@ -65,8 +65,6 @@ WHOLE void tsr_net_peer_p(void *peer, uint64_t bits, size_t width, tsr_symm_t de
         p_again(peer, bits, width, dest);
 }
 
-/* Returns whether it has entered. A busy driver is not asked again, since it bounds its queue by
- * the gets that then go the general way. */
 static inline bool get_nbi(tsr_net_link_t *link, void *dest, size_t width, tsr_symm_t source,
                            bool search)
 {
@@ -75,9 +73,7 @@ static inline bool get_nbi(tsr_net_link_t *link, void *dest, size_t width, tsr_s
     const tsr_net_key_t *const key = &link->recent;
     const tsr_net_status_t status =
         tsr_driver_post_get(link->endpoint, dest, width, tsr_net_address(key, source), key->handle);
-    if (!leave(link, status, TSR_NET_POSTED_GETS))
-        tsr_net_get(link->worker, dest, source, width, link->pe, true);
-    return true;
+    return leave(link, status, TSR_NET_POSTED_GETS);
 }
 
 static APART void get_nbi_again(tsr_net_link_t *link, void *dest, size_t width, tsr_symm_t source)
@@ -140,7 +136,7 @@ static inline uint64_t answer(tsr_net_link_t *link, tsr_net_status_t status, uns
         operation->request.link = link;
         atomic_store_explicit(&worker->polled, true, memory_order_relaxed);
         if (!worker->held)
-            tsr_net_poll(worker, tsr_net_polls());
+            tsr_net_poll(worker, tsr_net_polls(worker));
         if (worker->complete != &operation->request || operation->request.next_complete ||
             worker->active)
             return tsr_net_leave_answered(link, work);

@@ -89,6 +89,7 @@ tsr_net_status_t tsr_driver_get(tsr_driver_endpoint_t *endpoint, const tsr_net_l
 {
     ucp_request_param_t param;
     describe_local(&param, local, bytes);
+    endpoint->unheard_gets = TSR_UCX_HEARD_EVERY - 1;
     return status_of(
         ucp_get_nbx(endpoint->handle, local->buffer, bytes, address, (ucp_rkey_h)key, &param));
 }
@@ -97,8 +98,9 @@ tsr_net_status_t tsr_driver_post_get(tsr_driver_endpoint_t *endpoint, void *dest
                                      uint64_t address, tsr_driver_key_t *key)
 {
     static const ucp_request_param_t nothing;
-    if (!may_go_unheard(endpoint))
+    if (TSR_UNLIKELY(endpoint->unheard_gets == 0))
         return TSR_NET_BUSY;
+    endpoint->unheard_gets--;
     ucs_status_ptr_t handle =
         ucp_get_nbx(endpoint->handle, dest, bytes, address, (ucp_rkey_h)key, &nothing);
     if (TSR_UNLIKELY(!UCS_PTR_IS_PTR(handle)))

@@ -29,7 +29,8 @@ struct tsr_driver_worker {
 struct tsr_driver_endpoint {
     ucp_ep_h handle;
     tsr_net_link_t *link;
-    unsigned unheard; /* operations that may yet go without a callback */
+    unsigned unheard; /* atomics that may yet go without a callback */
+    unsigned unheard_gets;
     bool connected;
     tsr_driver_endpoint_t *next;
 };
