@@ -61,6 +61,14 @@ static void rare_slow_puts(void)
     printf("%f\n", stalled);
 }
 
+static void quick_puts(void)
+{
+    double start = processor_time();
+    for (int i = 0; i < 10000000; i++)
+        shmem_long_p(&cells[i % 64], i, 1);
+    printf("%f\n", processor_time() - start);
+}
+
 static int is_set(void)
 {
     long values[2];
@@ -164,6 +172,9 @@ int main(int argc, char **argv)
     if (is("rare")) {
         if (first)
             rare_slow_puts();
+    } else if (is("quick")) {
+        if (first)
+            quick_puts();
     } else if (is("threads")) {
         if (first)
             brief_threads();

@@ -100,6 +100,11 @@ def stalls(folder, seconds):
     near(load(folder)["pes"][0], "transferring", seconds)
 
 
+def quick(folder, processor_seconds):
+    pe = load(folder)["pes"][0]
+    assert pe["transferring"] > 0.5 * float(processor_seconds), (processor_seconds, pe)
+
+
 def polled(folder, seconds):
     profile = load(folder)
     waiter = profile["pes"][1]

@@ -465,6 +465,40 @@ size_t tsr_profile_records(shmem_team_t team, const shmemx_array_t *arrays, size
     return *count * width;
 }
 
+static const char nothing[] = "";
+
+static NOINLINE void count_nothing(void)
+{
+    static tsr_entry_t *volatile entry = tsr_profile_enter_put; /* not inlined, as in a wrapper */
+    tsr_profile_leave(entry(nothing, &no_site, 0, 0, NULL));
+}
+
+/* Counts calls in a log that nothing else knows of. */
+static double measure_call_cost(void)
+{
+    enum {
+        ROUNDS = 8,
+        CALLS = 256
+    };
+    void (*volatile wrapper)(void) = count_nothing;
+    tsr_thread_log_t *log = tsr_calloc(1, sizeof *log + sizeof log->flows[0]);
+    tsr_site_t site = {.caller = &no_site, .routine = nothing};
+    log->quick[hash_of(&no_site)] = &site;
+    own = log;
+    tsr_tables.on = true;
+    uint64_t least = UINT64_MAX;
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t start = tsr_clock();
+        for (int i = 0; i < CALLS; i++)
+            wrapper();
+        least = tsr_min(least, tsr_clock() - start);
+    }
+    tsr_tables.on = false;
+    own = &no_log;
+    free(log);
+    return (double)least / CALLS;
+}
+
 void tsr_profile_prepare(size_t trace_events)
 {
     tsr_tables.pe = pshmem_my_pe();
@@ -472,6 +506,7 @@ void tsr_profile_prepare(size_t trace_events)
     tsr_tables.trace_limit = trace_events;
     if (trace_events > 0)
         tsr_tables.trace = tsr_calloc(trace_events, sizeof *tsr_tables.trace);
+    tsr_tables.call_cost = measure_call_cost();
     tsr_tables.clock_cost = UINT64_MAX;
     for (int i = 0; i < 100; i++) {
         uint64_t before = tsr_clock();

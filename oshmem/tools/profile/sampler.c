@@ -8,13 +8,16 @@
 #include "tables.h"
 
 #include <semaphore.h>
+#include <sys/syscall.h>
 #include <tessera/wait.h>
+#include <unistd.h>
 
 /* The mean pause grows with the job's age, so a short job has enough looks and a long one few. */
 enum {
     LOOKS_PER_AGE = 400,
     SHORTEST_NS = 250000,
-    LONGEST_NS = 5000000
+    LONGEST_NS = 5000000,
+    SLICE_NS = 100000
 };
 
 static sem_t wake;
@@ -68,8 +71,27 @@ static double draw_exponential(uint64_t *state)
     return (zeros + 2 - (double)(u << zeros) / 0x1p31) * 0.693;
 }
 
+/* On a processor that it shares with the program, a look that waits for its turn would tend to come
+ * when the program blocks. From Linux 6.12, a thread with a shorter time slice goes first. */
+static void ask_for_short_slice(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0}; /* struct sched_attr, which older C libraries lack */
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 &&
+        attributes.policy == SCHED_OTHER) {
+        attributes.runtime = SLICE_NS;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
+}
+
 static void *sample(void *unused)
 {
+    ask_for_short_slice();
     uint64_t state = (uint64_t)tsr_tables.pe, born = 0;
     for (;;) {
         if (sem_wait(&wake) != 0)
@@ -99,7 +121,8 @@ void tsr_sampler_watch(tsr_thread_log_t *log)
 {
     if (log->sampled)
         return;
-    tsr_write(&log->shared_out, tsr_profile_time() - tsr_read(&log->timed));
+    log->watched_from = tsr_profile_time() - tsr_read(&log->timed);
+    tsr_write(&log->shared_out, log->watched_from);
     log->sampled = true; /* hands `shared_out` over to the sampler's load of this */
     needed = true;
     tsr_sampler_resume();

@@ -84,12 +84,36 @@ static bool add_open_call(tsr_part_t *part, const tsr_thread_log_t *log)
     return site != NULL;
 }
 
+static double unmarked_time(const tsr_site_t *site)
+{
+    return site->sampled && tsr_read(&site->polling) == 0
+               ? (double)at_least_0(tsr_read(&site->calls) - site->small_calls) *
+                     tsr_tables.call_cost
+               : 0;
+}
+
+/* The sampler takes the way into a call and out of it for computing, which is most of a call of a
+ * few nanoseconds. That goes to the calls, as far as the sampler saw time outside them. */
+static void add_unmarked_time(tsr_part_t *part, const tsr_thread_log_t *log)
+{
+    double wanted = 0, outside = (double)at_least_0(tsr_read(&log->shared_out) - log->watched_from -
+                                                    tsr_read(&log->sampled_time));
+    for (const tsr_site_t *site = log->sites; site; site = site->same_log)
+        wanted += unmarked_time(site);
+    double scale = wanted > outside ? outside / wanted : 1;
+    for (const tsr_site_t *site = log->sites; site; site = site->same_log)
+        if (site->number < part->sites)
+            tsr_part_sites(part)[site->number].time += (uint64_t)(scale * unmarked_time(site));
+}
+
 static void add_thread(tsr_part_t *part, const tsr_thread_log_t *log, uint64_t now)
 {
     uint64_t life = add_open_call(part, log) ? at_least_0(now - tsr_read(&log->first))
                                              : tsr_sampler_life(log, now);
     if (log->number > 0)
         part->thread_time += tsr_read(&log->earlier_lives) + life;
+    if (log->sampled)
+        add_unmarked_time(part, log);
     uint64_t waited = 0;
     for (const tsr_site_t *site = log->sites; site; site = site->same_log)
         if (site->number < part->sites)

@@ -92,7 +92,8 @@ typedef struct tsr_thread_log {
     tsr_counter_t first, last, earlier_lives, vacated;
     tsr_counter_t timed; /* in timed calls, or vacant: the sampler shares out the rest */
 
-    atomic_bool sampled; /* it has such a site, and the next four are the sampler's */
+    uint64_t watched_from; /* `shared_out` at first */
+    atomic_bool sampled;   /* it has such a site, and the next four are the sampler's */
     tsr_counter_t shared_out, sampled_time, calls_seen, last_seen;
 
     uint32_t number;
@@ -111,6 +112,7 @@ typedef struct tsr_tables {
     atomic_bool on;
     int pe, npes;
     uint64_t origin, clock_cost;
+    double call_cost; /* of counting a sampled call */
     tsr_counter_t paused_for, paused_at;
     /* Threads join the lists under the lock. Readers do without, since a thread that a signal has
      * stopped may hold it: the store of a head releases the entry, and their load acquires it. */
