@@ -44,6 +44,13 @@ static void stall(int number)
     mprotect(guarded, 1, PROT_READ);
 }
 
+/* One call site, however the compiler splits the loop. */
+static __attribute__((noinline)) void put_guarded(void)
+{
+    shmem_putmem(cells, guarded, 8, 1);
+    __asm__ volatile(""); /* no tail call */
+}
+
 /* One put in 500 stalls on its source. As much time again goes by between the puts. */
 static void rare_slow_puts(void)
 {
@@ -53,7 +60,7 @@ static void rare_slow_puts(void)
         for (int i = 0; i < 500; i++) {
             if (round > 100 && i == 250)
                 mprotect(guarded, 1, PROT_NONE);
-            shmem_putmem(cells, guarded, 8, 1);
+            put_guarded();
         }
         if (round > 100 && round % 50 == 0)
             compute(0.1);
