@@ -43,6 +43,7 @@ enum cause {
     CAUSE_NO_FINALIZE,
     CAUSE_NO_MPI_FINALIZE,
     CAUSE_NO_INIT,
+    CAUSE_NO_MPI_INIT,
     CAUSE_INTERRUPT,
     CAUSE_TIMEOUT,
     CAUSE_SERVER,
@@ -112,6 +113,9 @@ static void explain(enum cause cause, int pe, int status)
     case CAUSE_NO_INIT:
         output_say("PE %d (%s) exited without calling shmem_init%s, where other PEs wait for it.",
                    pe, name, job.pes[pe].inits > 0 ? " again" : "");
+        break;
+    case CAUSE_NO_MPI_INIT:
+        output_say("PE %d (%s) has exited, and other PEs wait for it in MPI_Init.", pe, name);
         break;
     case CAUSE_INTERRUPT:
         output_say("ended the job on signal %d (%s).", number, strsignal(number));
@@ -227,11 +231,14 @@ static void on_timeout(evutil_socket_t fd, short what, void *unused)
     begin_report();
 }
 
-/* shmem_init is collective: whoever enters it waits for ever for a PE that has left. */
+/* shmem_init and MPI_Init are collective: whoever enters one waits for ever for a PE that has left.
+ */
 static void check_early_leaver(void)
 {
     if (job.early_leaver >= 0 && job.pes[job.early_leaver].inits < job.most_inits)
         end_job(CAUSE_NO_INIT, job.early_leaver, 1, GRACE_AFTER_ABORT);
+    else if (job.early_leaver >= 0 && pmi_is_waiting())
+        end_job(CAUSE_NO_MPI_INIT, job.early_leaver, 1, GRACE_AFTER_ABORT);
 }
 
 static void take_notice(const struct notice *notice)
@@ -410,7 +417,7 @@ int job_run(const struct options *options)
         set_timer(job.deadline, (long)(options->timeout * 1000));
 
     output_prepare(pes, options->reader, &options->output);
-    pmi_start(job.loop, pes, take_mpi_abort);
+    pmi_start(job.loop, pes, take_mpi_abort, check_early_leaver);
     start_pes(pes);
     event_base_dispatch(job.loop);
 

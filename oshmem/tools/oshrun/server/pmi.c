@@ -2,6 +2,8 @@
  * words, and has one line for an answer: see Flux's RFC 13. */
 #include "oshmem/tools/oshrun/server/pmi.h"
 
+#include "oshmem/tools/oshrun/job/output.h"
+
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -30,6 +32,7 @@ struct client {
 static struct {
     struct event_base *loop;
     void (*on_abort)(int pe, int status);
+    void (*on_wait)(void);
     struct client *clients;
     int pes;
     int arrived;
@@ -85,8 +88,10 @@ static void enter_barrier(struct client *client)
 {
     pmi.arrived += !client->in_barrier;
     client->in_barrier = true;
-    if (pmi.arrived < pmi.pes)
+    if (pmi.arrived < pmi.pes) {
+        pmi.on_wait();
         return;
+    }
     pmi.arrived = 0;
     for (int pe = 0; pe < pmi.pes; pe++) {
         pmi.clients[pe].in_barrier = false;
@@ -126,6 +131,9 @@ static bool serve(struct client *client, const struct words *request)
         pmi.on_abort((int)(client - pmi.clients),
                      (int)strtol(field(request, "exitcode="), NULL, 10));
     } else {
+        output_say("PE %d has made the PMI request \"%.40s\", which is not served. For MPICH's "
+                   "spawning or name service, use --launcher mpiexec.",
+                   (int)(client - pmi.clients), request->count ? request->word[0] : "");
         return false;
     }
     return true;
@@ -150,10 +158,12 @@ static void on_readable(evutil_socket_t fd, short what, void *argument)
     }
 }
 
-void pmi_start(struct event_base *loop, int pes, void (*on_abort)(int pe, int status))
+void pmi_start(struct event_base *loop, int pes, void (*on_abort)(int pe, int status),
+               void (*on_wait)(void))
 {
     pmi.loop = loop;
     pmi.on_abort = on_abort;
+    pmi.on_wait = on_wait;
     pmi.clients = must(calloc((size_t)pes, sizeof *pmi.clients));
     pmi.pes = pes;
     pmi.name = random_bits();
@@ -189,4 +199,9 @@ int pmi_connect(int pe, struct words *environment)
 bool pmi_is_active(int pe)
 {
     return pmi.clients[pe].active;
+}
+
+bool pmi_is_waiting(void)
+{
+    return pmi.arrived > 0;
 }
