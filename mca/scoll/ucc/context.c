@@ -6,13 +6,17 @@
 #include "private.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #ifndef UCC_FOLDER
 #define UCC_FOLDER ""
 #endif
+
+enum {
+    PAUSE_MAX = 999999999 /* nanoseconds */
+};
 
 tsr_ucc_functions_t tsr_ucc;
 
@@ -180,15 +184,23 @@ static uint64_t pe_of(uint64_t rank, void *group)
 }
 
 /* Threads may come with different groups in any order, so none waits for the lock, and none takes
- * it before all members are here. */
+ * it before all members are here. Two groups that each get some PEs' locks would do so for ever.
+ * So after a failure rank 0 holds its group back, for a random part of the time spent so far. */
 static void take_turn(tsr_group_t *group)
 {
-    for (all_say(group, true);; sched_yield()) {
+    all_say(group, true);
+    for (const uint64_t start = tsr_now();; all_say(group, true)) {
         const bool taken = pthread_mutex_trylock(&making) == 0;
         if (all_say(group, taken))
             return;
         if (taken)
             pthread_mutex_unlock(&making);
+        if (group->rank == 0) {
+            const uint64_t now = tsr_now();
+            const uint64_t chance = now * 0x9e3779b97f4a7c15 >> 32;
+            const uint64_t pause = chance % (tsr_min(now - start, PAUSE_MAX) + 1);
+            nanosleep(&(struct timespec){.tv_nsec = (long)pause}, NULL);
+        }
     }
 }
 
