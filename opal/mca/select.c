@@ -57,12 +57,26 @@ static bool belongs(const tsr_plugin_t *plugin, const tsr_framework_t *framework
     return !plugin->foreign && strcmp(plugin->framework, framework->name) == 0;
 }
 
-static bool exists(const tsr_framework_t *framework, const char *name)
+static tsr_plugin_t *find(const tsr_framework_t *framework, const char *name)
 {
-    const tsr_plugin_t *plugin = tsr_catalog();
+    tsr_plugin_t *plugin = tsr_catalog();
     while (plugin && !(belongs(plugin, framework) && strcasecmp(plugin->name, name) == 0))
         plugin = plugin->next;
-    return plugin != NULL;
+    return plugin;
+}
+
+/* Whether it has a parameter `enable` that is off by default, and that nobody has set. */
+static bool is_dormant(const tsr_framework_t *framework, tsr_plugin_t *plugin)
+{
+    const tsr_param_t *row = tsr_plugin_load(plugin, framework) ? plugin->component.params : NULL;
+    while (row && row->name && strcmp(row->name, "enable") != 0)
+        row++;
+    if (!row || !row->name || (row->initial && strcmp(row->initial, "0") != 0))
+        return false;
+    char *const name = tsr_format("%s_%s_enable", framework->name, plugin->name);
+    const bool set = tsr_setting_find(name) != NULL;
+    free(name);
+    return !set;
 }
 
 static _Noreturn void reject_unknown(const tsr_framework_t *framework, const char *name,
@@ -106,7 +120,12 @@ static selection_t read_selection(const tsr_framework_t *framework)
         const bool open_mpi = strcasecmp(name, "ucx") == 0
                                   ? selection.exclude || setting->kind == TSR_SETTING_OPEN_MPI
                                   : tsr_list_has(open_mpi_components, name, strlen(name));
-        if (exists(framework, name))
+        tsr_plugin_t *const plugin = find(framework, name);
+        /* A list that was written for Open MPI does not ask for its namesake here. */
+        if (plugin && open_mpi && !selection.exclude && is_dormant(framework, plugin))
+            tsr_warn("ignoring Open MPI's component %s/%s from the %s. Ours needs %s_%s_enable.",
+                     framework->name, name, setting->source, framework->name, plugin->name);
+        else if (plugin)
             tsr_append(&selection.names, "%s%s", selection.names ? "," : "", name);
         else if (!open_mpi)
             reject_unknown(framework, name, setting->source);
