@@ -13,7 +13,8 @@ static bool read_section(int fd, const ElfW(Ehdr) * file, size_t index, ElfW(Shd
            tsr_file_read(fd, section, sizeof *section, file->e_shoff + index * sizeof *section);
 }
 
-static bool search(int fd, uintptr_t place, char *text, size_t room)
+static bool search(int fd, uintptr_t bias, uintptr_t address, tsr_variable_visitor_t *visit,
+                   void *argument)
 {
     ElfW(Ehdr) file;
     ElfW(Shdr) table = {0};
@@ -30,17 +31,15 @@ static bool search(int fd, uintptr_t place, char *text, size_t room)
     for (size_t at = 0;
          at < table.sh_size && tsr_file_read(fd, &symbol, sizeof symbol, table.sh_offset + at);
          at += sizeof symbol) {
-        const size_t offset = place - symbol.st_value;
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || offset >= symbol.st_size)
+        const uintptr_t start = bias + symbol.st_value;
+        if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT ||
+            (address && address - start >= symbol.st_size))
             continue;
         char name[96] = "";
         if (pread(fd, name, sizeof name - 1, (off_t)(strings.sh_offset + symbol.st_name)) <= 0)
             return false;
-        if (offset)
-            snprintf(text, room, "%s+%zu", name, offset);
-        else
-            snprintf(text, room, "%s", name);
-        return true;
+        if (visit(name, start, symbol.st_size, argument))
+            return true;
     }
     return false;
 }
@@ -53,14 +52,37 @@ static int note_bias(struct dl_phdr_info *module, size_t size, void *bias)
     return 1;
 }
 
-bool tsr_variable_name(const void *address, char *text, size_t room)
+bool tsr_variable_search(const void *address, tsr_variable_visitor_t *visit, void *argument)
 {
     uintptr_t bias = 0;
     dl_iterate_phdr(note_bias, &bias);
     const int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    const bool found = search(fd, (uintptr_t)address - bias, text, room);
+    const bool found = search(fd, bias, (uintptr_t)address, visit, argument);
     close(fd);
     return found;
+}
+
+typedef struct naming {
+    uintptr_t address;
+    char *text;
+    size_t room;
+} naming_t;
+
+static bool write_name(const char *name, uintptr_t start, size_t bytes, void *argument)
+{
+    (void)bytes;
+    const naming_t *const naming = argument;
+    if (naming->address > start)
+        snprintf(naming->text, naming->room, "%s+%zu", name, naming->address - start);
+    else
+        snprintf(naming->text, naming->room, "%s", name);
+    return true;
+}
+
+bool tsr_variable_name(const void *address, char *text, size_t room)
+{
+    return address &&
+           tsr_variable_search(address, write_name, &(naming_t){(uintptr_t)address, text, room});
 }

@@ -17,15 +17,6 @@ sub all_with {
     return map { $_->{name} } grep { $_->{role} eq $role } @{ $routine->{params} };
 }
 
-# Initialisers from pairs of a member and a value, less those that have no value.
-sub fields {
-    my @fields;
-    while (my ($member, $value) = splice @_, 0, 2) {
-        push @fields, ".$member = $value" if defined $value;
-    }
-    return join ', ', @fields;
-}
-
 sub transfer {
     my ($r, $direction, @buffers) = @_;
     return check('transfer', $r->{CTX}, $direction, @$r{ @buffers, qw(count WIDTH pe) });
@@ -140,7 +131,10 @@ my %RULES = Kinds::table('Checker.pm',
     'atomic signal'       => sub { element('atomic', @_) },
     'wait test'           => \&watch,
     fence                 => sub { "tsr_chk_fence($_[0]{CTX})" },
-    quiet                 => sub { check('quiet', $_[0]{CTX}) },
+    quiet                 => sub {
+        $_[0]{pe_list} ? check('quiet_pes', @{ $_[0] }{qw(CTX pe_list count)})
+          : check('quiet', $_[0]{CTX});
+    },
     wait_request          => sub { check('await', $_[0]{request}, 'true') },
     test_request          => sub { check('await', $_[0]{request}, 'false') },
     'set_lock test_lock'  => \&take_lock,
@@ -162,20 +156,30 @@ my %RULES = Kinds::table('Checker.pm',
     },
 );
 
+require Races;
+
 my %HANDLES = (context => 'context', team => 'team', other_team => 'team');
 
+# A rule's statements before the call, and those after it.
+sub steps {
+    my ($rule, $routine) = @_;
+    my @steps = $rule->({ %{ $routine->{roles} }, Library::placeholders($routine) }, $routine);
+    my ($call) = grep { $_ == @steps || $steps[$_] eq 'CALL' } 0 .. @steps;
+    return [@steps[0 .. $call - 1]], [@steps[$call + 1 .. $#steps]];
+}
+
 sub wrapper {
-    my ($routine) = @_;
+    my ($routine, $number) = @_;
     my ($name, $result, $params, $roles) = @$routine{qw(name result params roles)};
-    my $rule = $RULES{ $routine->{group}{kind} } or return;
-    my @steps = $rule->({ %$roles, Library::placeholders($routine) }, $routine);
-    push @steps, 'CALL' unless grep { $_ eq 'CALL' } @steps;
+    my ($checks, $races) = map { [steps($_->{ $routine->{group}{kind} }, $routine)] } \%RULES,
+      Races::rules();
+    my @steps = map { @$_ } $checks->[0], $races->[0], ['CALL'], $checks->[1], $races->[1];
     my $call = 'real(' . join(', ', map { $_->{name} } @$params) . ')';
     my $void = $result eq 'void';
     my $any_thread = boolean($roles->{request});
     my @lines = (
         "__typeof__(&p$name) real = TSR_REAL(p$name)",
-        qq{const tsr_call_t call = TSR_CALL("$name")},
+        qq{const tsr_call_t call = TSR_CALL("$name", $number)},
         "if (!tsr_chk_enter(&call, $any_thread))\n        return $call",
         (map { $HANDLES{ $_->{role} } ? check($HANDLES{ $_->{role} }, $_->{name}) : () } @$params),
         (map { $_ ne 'CALL' ? $_ : $void ? $call : declare($result, 'result') . " = $call" } @steps),
@@ -186,8 +190,12 @@ sub wrapper {
 
 sub files {
     my ($file, @families) = @_;
-    return ($file => join "\n", qq{/* $NOTICE */\n#include "oshmem/tools/check/check.h"\n},
-        map { wrapper($_) } routines(@families));
+    my @routines = grep { $RULES{ $_->{group}{kind} } } routines(@families);
+    my $names = join '', map { qq{    "$_->{name}",\n} } @routines;
+    return ($file => join "\n", qq{/* $NOTICE */\n#include "oshmem/tools/check/races/races.h"\n},
+        "const char *const tsr_chk_routines[] = {\n$names};",
+        'const size_t tsr_chk_routine_count = ' . @routines . ";\n",
+        map { wrapper($routines[$_], $_) } 0 .. $#routines);
 }
 
 1;

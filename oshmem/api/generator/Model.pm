@@ -15,7 +15,7 @@ use File::Basename qw(basename);
 use Kinds;
 use List::Util qw(uniq);
 
-our @EXPORT = qw($NOTICE declare groups routines generics parameters signature spell
+our @EXPORT = qw($NOTICE declare fields groups routines generics parameters signature spell
   standard extensions);
 our $NOTICE = 'Generated from oshmem/api/description by generate.pl. Do not edit.';
 
@@ -155,6 +155,15 @@ sub parameters {
 
 # "long *" and "dest" give "long *dest".
 sub declare { $_[0] =~ /\*$/ || $_[1] eq '' ? "$_[0]$_[1]" : "$_[0] $_[1]" }
+
+# Initialisers from pairs of a member and a value, less those that have no value.
+sub fields {
+    my @fields;
+    while (my ($member, $value) = splice @_, 0, 2) {
+        push @fields, ".$member = $value" if defined $value;
+    }
+    return join ', ', @fields;
+}
 
 sub signature {
     my ($result, $name, @params) = @_;

@@ -136,10 +136,11 @@ __attribute__((constructor)) static void on_load(int argc, char **argv, char **e
     tsr_fork_watch(&tsr_settings.fork_copy);
     tsr_settings_read();
     tsr_refuse_other_library();
-    if (tsr_is_static() && (tsr_settings.check || getenv("TESSERA_PROFILE_DIR")))
+    if (tsr_is_static() &&
+        (tsr_settings.check || tsr_settings.hostile || getenv("TESSERA_PROFILE_DIR")))
         tsr_fatal(NULL, "a statically linked program cannot be checked or profiled.\n"
                         "Link it again without -static.");
-    if (tsr_settings.check)
+    if (tsr_settings.check || tsr_settings.hostile)
         tsr_check_preload(argv);
     tsr_segments_share(true);
     if (tsr_settings.crash_report)

@@ -5,7 +5,9 @@
 #include "opal/mca/mca.h"
 
 typedef struct tsr_settings {
-    bool check;
+    bool check, check_races;
+    const char *check_suppress;
+    int hostile; /* the seed, or 0 */
     bool remap_static;
     const char *symmetric_libraries;
     int fork_copy;  /* a policy of opal/process/fork.h */

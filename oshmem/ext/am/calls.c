@@ -1,5 +1,6 @@
 /* The routines that a program calls: their checks, and every wait for a peer's handlers. */
 #include "opal/progress/wait.h"
+#include "oshmem/core/diagnosis/checker.h"
 #include "oshmem/core/group/collective.h"
 #include "oshmem/core/rma/context.h"
 #include "oshmem/core/state/events.h"
@@ -152,6 +153,11 @@ void tsr_api_am_request(const char *routine, int pe, int id, const void *payload
     tsr_amx_peer_t *const peer = tsr_amx_peer(pe);
     if (TSR_UNLIKELY(tsr_amx_thread.call || !tsr_amx_rings_try(peer, id, payload, bytes)))
         request(peer, id, payload, bytes);
+}
+
+int tsr_check_sender(void)
+{
+    return tsr_amx_thread.call ? tsr_amx_thread.call->peer->pe : -1;
 }
 
 void tsr_api_am_reply(const char *routine, int id, const void *payload, size_t bytes,

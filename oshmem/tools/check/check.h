@@ -4,31 +4,21 @@
 #define OSHMEM_TOOLS_CHECK_CHECK_H
 
 #include "opal/util/binding.h"
-
-#include <pshmemx.h>
-#include <stdatomic.h>
-#include <tessera/base.h>
+#include "oshmem/tools/interpose/interpose.h"
 
 typedef struct tsr_call {
     const char *routine;
-    void *site; /* the return address */
+    void *site;      /* the return address */
+    uint16_t number; /* in tsr_chk_routines */
 } tsr_call_t;
 
-/* The checker defines the profiling names too, so that it sees what a program's own wrappers pass
- * on. This is the library's routine of a name. */
-#define TSR_REAL(name)                                                                             \
-    __extension__({                                                                                \
-        static void *_Atomic found;                                                                \
-        void *const known = atomic_load_explicit(&found, memory_order_relaxed);                    \
-        (__typeof__(&name))(known ? known : tsr_chk_resolve(&found, #name));                       \
-    })
-#define TSR_ALIAS(name) extern __typeof__(p##name) name __attribute__((weak, alias("p" #name)))
-#define TSR_CALL(name)                                                                             \
-    {                                                                                              \
-        tsr_program_routine(name), tsr_program_site(name, __builtin_return_address(0))             \
-    }
+extern const char *const tsr_chk_routines[];
+extern const size_t tsr_chk_routine_count;
 
-void *tsr_chk_resolve(void *_Atomic *found, const char *name);
+#define TSR_CALL(name, number)                                                                     \
+    {                                                                                              \
+        tsr_program_routine(name), tsr_program_site(name, __builtin_return_address(0)), number     \
+    }
 
 /* threads.c. False if the library is not running: then nothing else may be called. */
 bool tsr_chk_enter(const tsr_call_t *call, bool any_thread);
@@ -56,6 +46,7 @@ void tsr_chk_lend(const tsr_call_t *call, shmem_ctx_t ctx, const void *source, s
                   size_t width, int pe, bool ordered);
 void tsr_chk_fence(shmem_ctx_t ctx);
 void tsr_chk_quiet(const tsr_call_t *call, shmem_ctx_t ctx);
+void tsr_chk_quiet_pes(const tsr_call_t *call, shmem_ctx_t ctx, const int *pes, size_t count);
 
 /* handles.c */
 void tsr_chk_context(const tsr_call_t *call, shmem_ctx_t ctx);

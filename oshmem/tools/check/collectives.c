@@ -38,8 +38,12 @@ uint64_t tsr_chk_meet_world(const tsr_call_t *call, const char *identity, const 
                             uint64_t amount)
 {
     tsr_chk_listening(call);
-    return tsr_chk_meet(call, &tsr_chk_find_team(SHMEM_TEAM_WORLD)->blocking,
-                        &(tsr_meeting_t){identity, arguments, "", amount});
+    tsr_stream_t *const stream = &tsr_chk_find_team(SHMEM_TEAM_WORLD)->blocking;
+    const uint64_t key = tsr_race_arrive(stream, false, true);
+    const uint64_t sum =
+        tsr_chk_meet(call, stream, &(tsr_meeting_t){identity, arguments, "", amount});
+    tsr_race_depart(stream, key);
+    return sum;
 }
 
 /* As in the library, a set is one sequence of calls, or with threads one for each pSync. */
@@ -104,9 +108,13 @@ static void check_psync(const tsr_call_t *call, const long *psync)
                          i, (unsigned long)psync[i], SHMEM_SYNC_SIZE);
 }
 
+typedef struct sizes {
+    size_t source, dest;
+} sizes_t;
+
 /* `gathered` is the sum of the members' counts. */
-static void check_buffers(const tsr_call_t *call, const tsr_collective_t *c,
-                          const tsr_stream_t *stream, size_t gathered)
+static sizes_t check_buffers(const tsr_call_t *call, const tsr_collective_t *c,
+                             const tsr_stream_t *stream, size_t gathered)
 {
     size_t source = tsr_chk_bytes(c->count, c->width);
     size_t dest = source;
@@ -129,6 +137,7 @@ static void check_buffers(const tsr_call_t *call, const tsr_collective_t *c,
         tsr_chk_apart(call, "dest and source", c->dest, dest, c->source, source);
     tsr_chk_apart(call, "dest and pWrk", c->dest, dest, c->pWrk, c->width);
     tsr_chk_apart(call, "source and pWrk", c->source, source, c->pWrk, c->width);
+    return (sizes_t){source, dest};
 }
 
 uint64_t tsr_chk_collective(const tsr_call_t *call, const tsr_collective_t *collective,
@@ -152,6 +161,9 @@ uint64_t tsr_chk_collective(const tsr_call_t *call, const tsr_collective_t *coll
         tsr_chk_quiet(call, SHMEM_CTX_DEFAULT);
     tsr_chk_listening(call);
 
+    const uint64_t key = tsr_race_arrive(stream, collective->nonblocking,
+                                         collective->shape != TSR_SHAPE_BROADCAST ||
+                                             stream->rank == collective->PE_root);
     uint64_t ticket = 0;
     size_t gathered = tsr_chk_bytes(collective->count, (size_t)stream->size);
     if (collective->nonblocking) {
@@ -162,7 +174,14 @@ uint64_t tsr_chk_collective(const tsr_call_t *call, const tsr_collective_t *coll
     } else {
         gathered = tsr_chk_meet(call, stream, &meeting);
     }
-    check_buffers(call, collective, stream, gathered);
+    const sizes_t sizes = check_buffers(call, collective, stream, gathered);
+    /* A source is ready when its owner arrives, and a result needs the others. */
+    tsr_race_buffer(call, collective, sizes.source, false);
+    if (!collective->nonblocking)
+        tsr_race_depart(stream, key);
+    const bool untouched = collective->shape == TSR_SHAPE_BROADCAST && sizes.source &&
+                           collective->dest == collective->source;
+    tsr_race_buffer(call, collective, untouched ? 0 : sizes.dest, true);
     return ticket;
 }
 

@@ -70,7 +70,9 @@ void tsr_chk_context_made(const tsr_call_t *call, shmem_team_t team, shmem_ctx_t
         (tsr_context_record_t){.object = {.start = (uintptr_t)ctx, .size = 1, .made = call->site},
                                .team = team,
                                .self = TSR_REAL(pshmem_team_my_pe)(team),
-                               .loans.lock = PTHREAD_MUTEX_INITIALIZER};
+                               .loans.lock = PTHREAD_MUTEX_INITIALIZER,
+                               .of_shared = tsr_chk_find_team(team)->of_shared};
+    tsr_race_context_made(context);
     tsr_registry_add(&contexts, &context->object);
 }
 
@@ -80,12 +82,13 @@ void tsr_chk_context_ends(const tsr_call_t *call, shmem_ctx_t ctx)
     if (!context || context == default_context)
         return;
     tsr_chk_quiet(call, ctx);
+    tsr_race_context_ends(context);
     tsr_registry_remove(&contexts, &context->object, call->site);
     free(context->loans.list);
     free(context);
 }
 
-static void add_team(void *site, uint64_t id, shmem_team_t team)
+static void add_team(void *site, uint64_t id, shmem_team_t team, bool of_shared)
 {
     tsr_team_record_t *const record = tsr_calloc(1, sizeof *record);
     record->object = (tsr_object_t){.start = (uintptr_t)team, .size = 1, .made = site};
@@ -96,6 +99,7 @@ static void add_team(void *site, uint64_t id, shmem_team_t team)
                        .size = TSR_REAL(pshmem_team_n_pes)(team)};
     record->nonblocking = record->blocking;
     record->nonblocking.id = ~id;
+    record->of_shared = of_shared;
     tsr_registry_add(&teams, &record->object);
 }
 
@@ -106,7 +110,7 @@ void tsr_chk_team_made(const tsr_call_t *call, shmem_team_t parent, int axis, sh
         return;
     const tsr_stream_t *const origin = &tsr_chk_find_team(parent)->blocking;
     add_team(call->site, tsr_chk_mix(tsr_chk_mix(origin->id, origin->calls), (uint64_t)axis + 1),
-             team);
+             team, tsr_chk_find_team(parent)->of_shared);
 }
 
 static shmem_ctx_t any_context_of(shmem_team_t team)
@@ -143,8 +147,8 @@ void tsr_chk_handles_start(void)
     tsr_chk_each_context(drop_loans, NULL);
     tsr_registry_clear(&contexts);
     tsr_registry_clear(&teams);
-    add_team(NULL, tsr_chk_mix(0, 1), SHMEM_TEAM_WORLD);
-    add_team(NULL, tsr_chk_mix(0, 2), SHMEM_TEAM_SHARED);
+    add_team(NULL, tsr_chk_mix(0, 1), SHMEM_TEAM_WORLD, false);
+    add_team(NULL, tsr_chk_mix(0, 2), SHMEM_TEAM_SHARED, true);
     tsr_chk_context_made(&(tsr_call_t){0}, SHMEM_TEAM_WORLD, SHMEM_CTX_DEFAULT);
     default_context = (tsr_context_record_t *)tsr_registry_find(&contexts, SHMEM_CTX_DEFAULT);
 }

@@ -60,6 +60,11 @@ size_t tsr_chk_room(const void *address)
     return block->start + block->size - (uintptr_t)address;
 }
 
+bool tsr_chk_block_at(const void *address, tsr_object_t *block)
+{
+    return tsr_registry_copy(&blocks, address, block);
+}
+
 static tsr_object_t block_at_or_before(uintptr_t address)
 {
     tsr_object_t nearest = {0};
@@ -138,6 +143,10 @@ size_t tsr_chk_allocating(const tsr_call_t *call, const tsr_allocation_t *alloca
         tsr_chk_post(call, &unsynchronised, &(tsr_meeting_t){allocation->identity, text, "", 0}, 0);
     else
         tsr_chk_meet_world(call, allocation->identity, text, 0);
+    /* After a resize, a peer may use the block before this PE has returned. */
+    tsr_object_t old;
+    if (tsr_chk_block_at(allocation->ptr, &old))
+        tsr_race_block(&old, false);
     return gaps && bytes && bytes < heap_size / GAP_SHARE ? bytes + GAP : bytes;
 }
 
@@ -155,6 +164,7 @@ void tsr_chk_allocated(const tsr_call_t *call, const tsr_allocation_t *allocatio
     tsr_object_t *const made = tsr_malloc(sizeof *made);
     *made = (tsr_object_t){.start = (uintptr_t)block, .size = bytes, .made = call->site};
     tsr_registry_add(&blocks, made);
+    tsr_race_block(made, true);
 
     /* Fresh memory happens to hold SHMEM_SYNC_VALUE, which would hide that a pSync was never set.
      * No peer may write to the block before this has. */

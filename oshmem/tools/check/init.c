@@ -1,8 +1,6 @@
 /* The routines that start and end the library, and the checker with it. */
 #include "oshmem/tools/check/private.h"
 
-#include <dlfcn.h>
-
 atomic_bool tsr_chk_running;
 atomic_int tsr_chk_level;
 atomic_bool tsr_chk_any_threaded;
@@ -11,19 +9,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int depth;      /* inits that no finalize has matched */
 static atomic_bool abandoned; /* by a failing exit, shmem_global_exit or a fork */
 
-void *tsr_chk_resolve(void *_Atomic *found, const char *name)
-{
-    void *const routine = dlsym(RTLD_NEXT, name);
-    if (!routine)
-        tsr_fatal("check", "the library has no %s.\nInstall both from one build.", name);
-    *found = routine;
-    return routine;
-}
-
 static void abandon(void)
 {
     abandoned = true;
     tsr_chk_running = false;
+    tsr_race_switch(false);
 }
 
 static void at_exit(int status, void *unused)
@@ -62,8 +52,10 @@ static void after_init(const tsr_call_t *call)
         tsr_chk_heap_start();
         tsr_chk_sets_start();
         tsr_chk_locks_start();
+        tsr_race_prepare();
         tsr_chk_any_threaded = tsr_chk_meet_world(call, "init", "", threaded) > 0;
         tsr_chk_monitor_start();
+        tsr_race_switch(true);
         tsr_chk_running = true;
     } else if (threaded) {
         tsr_chk_any_threaded = true;
@@ -74,6 +66,16 @@ static void after_init(const tsr_call_t *call)
 static void end_loans(tsr_context_record_t *context, const tsr_call_t *call)
 {
     tsr_chk_quiet(call, (shmem_ctx_t)context->object.start);
+}
+
+static void end_if_raced(void)
+{
+    const size_t races = tsr_job()->pe == 0 ? tsr_race_settle() : 0;
+    if (races)
+        tsr_fatal("check",
+                  "%zu data race%s found.\nTo pass over a known one, give its FILE:LINE or "
+                  "its variable in oshmem_check_suppress.",
+                  races, races == 1 ? " was" : "s were");
 }
 
 /* The monitor runs until all PEs are here, since those that are not may be stuck. */
@@ -87,9 +89,16 @@ static void before_finalize(const tsr_call_t *call, bool last)
     else if (call->site)
         tsr_chk_quiet(call, SHMEM_CTX_DEFAULT);
     tsr_quiet();
-    tsr_chk_meet(call, &tsr_chk_find_team(SHMEM_TEAM_WORLD)->blocking,
-                 &(tsr_meeting_t){"finalize", "", "", 0});
+    tsr_race_quiet(SHMEM_CTX_DEFAULT);
+    tsr_stream_t *const world = &tsr_chk_find_team(SHMEM_TEAM_WORLD)->blocking;
+    const tsr_meeting_t meeting = {"finalize", "", "", 0};
+    const uint64_t key = tsr_race_arrive(world, false, true);
+    tsr_chk_meet(call, world, &meeting);
+    tsr_race_depart(world, key);
     if (last) {
+        end_if_raced();
+        tsr_race_switch(false);
+        tsr_chk_meet(call, world, &meeting);
         tsr_chk_monitor_stop();
         tsr_chk_running = false;
     }
@@ -103,21 +112,21 @@ __attribute__((destructor)) static void on_unload(void)
     if (!tsr_chk_running || tsr_finalizing())
         return;
     fflush(stdout); /* not all: a thread that reads may hold its stream for ever */
-    before_finalize(&(tsr_call_t){"exit", NULL}, true);
+    before_finalize(&(tsr_call_t){.routine = "exit"}, true);
 }
 
 TSR_EXPORT void pshmem_init(void)
 {
     before_init();
     TSR_REAL(pshmem_init)();
-    after_init(&(tsr_call_t)TSR_CALL("shmem_init"));
+    after_init(&(tsr_call_t)TSR_CALL("shmem_init", 0));
 }
 
 TSR_EXPORT int pshmem_init_thread(int requested, int *provided)
 {
     before_init();
     const int result = TSR_REAL(pshmem_init_thread)(requested, provided);
-    after_init(&(tsr_call_t)TSR_CALL("shmem_init_thread"));
+    after_init(&(tsr_call_t)TSR_CALL("shmem_init_thread", 0));
     return result;
 }
 
@@ -127,7 +136,7 @@ TSR_EXPORT void pstart_pes(int npes)
         return;
     before_init();
     TSR_REAL(pstart_pes)(npes);
-    after_init(&(tsr_call_t)TSR_CALL("start_pes"));
+    after_init(&(tsr_call_t)TSR_CALL("start_pes", 0));
 }
 
 TSR_EXPORT void pshmem_finalize(void)
@@ -137,7 +146,7 @@ TSR_EXPORT void pshmem_finalize(void)
         return;
     }
     pthread_mutex_lock(&lock);
-    before_finalize(&(tsr_call_t)TSR_CALL("shmem_finalize"), depth == 1);
+    before_finalize(&(tsr_call_t)TSR_CALL("shmem_finalize", 0), depth == 1);
     TSR_REAL(pshmem_finalize)();
     if (depth > 0)
         depth--;
@@ -146,6 +155,8 @@ TSR_EXPORT void pshmem_finalize(void)
 
 TSR_EXPORT void pshmem_global_exit(int status)
 {
+    if ((status & 0xff) == 0 && tsr_race_settle() > 0)
+        status = 1;
     abandon();
     TSR_REAL(pshmem_global_exit)(status);
     abort();

@@ -49,11 +49,13 @@ void tsr_chk_locked(const tsr_call_t *call, const void *lock)
     tsr_object_t *const object = tsr_malloc(sizeof *object);
     *object = (tsr_object_t){.start = (uintptr_t)lock, .size = 1, .made = call->site};
     tsr_registry_add(&held, object);
+    tsr_race_locked(lock);
 }
 
 void tsr_chk_unlocking(const tsr_call_t *call, const void *lock)
 {
     tsr_chk_quiet(call, SHMEM_CTX_DEFAULT);
+    tsr_race_unlocking(lock);
     if (forget(call, lock))
         return;
     tsr_object_t grave;

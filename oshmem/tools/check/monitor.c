@@ -25,6 +25,8 @@ void tsr_chk_listen(void)
     tsr_am_register_request(TSR_CHK_STATUS, "check status", tsr_chk_on_status);
     tsr_am_register_request(TSR_CHK_QUESTION, "check question", tsr_chk_on_question);
     tsr_am_register_request(TSR_CHK_NAME, "check name", tsr_chk_on_name);
+    tsr_am_register_request(TSR_CHK_RACE, "check race", tsr_race_on_request);
+    tsr_am_register_reply(TSR_CHK_RACE_REPLY, "check race reply", tsr_race_on_reply);
 }
 
 /* On a network, finalize must wait for the message. In shared memory it is there at once, and a
@@ -60,6 +62,7 @@ static void *run(void *unused)
         if (last)
             tsr_chk_monitor_wake();
         tsr_chk_monitor_pause();
+        tsr_race_review();
         tsr_chk_review_meetings();
         if (wanted)
             tsr_chk_seek_deadlock();

@@ -3,7 +3,7 @@
 #define OSHMEM_TOOLS_CHECK_PRIVATE_H
 
 #include "opal/process/symbols.h"
-#include "oshmem/tools/check/check.h"
+#include "oshmem/tools/check/races/races.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,27 +11,10 @@
 #include <tessera/decode.h>
 #include <tessera/spml.h>
 
-/* The checker is loaded with the program, so its thread-local data needs no call to find. */
-#define TSR_PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
-#define TSR_MILLISECOND UINT64_C(1000000)
-
 enum {
     TSR_TEXT = 192,
     TSR_OWN_PE = -1 /* in place of a target */
 };
-
-/* count * width, or SIZE_MAX. */
-static inline size_t tsr_chk_bytes(size_t count, size_t width)
-{
-    size_t bytes;
-    return __builtin_mul_overflow(count, width, &bytes) ? SIZE_MAX : bytes;
-}
-
-static inline uint64_t tsr_chk_mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
 
 /* life.c */
 extern atomic_bool tsr_chk_running;
@@ -65,6 +48,7 @@ _Noreturn void tsr_chk_fail(const tsr_call_t *call, const char *format, ...) TSR
 /* For the monitor's thread. */
 _Noreturn void tsr_chk_report(const char *headline, tsr_party_t *parties, size_t count,
                               const char *remedy);
+void tsr_chk_ask_names(const tsr_party_t *const *parties, int count, tsr_symbol_t *found);
 void tsr_chk_answer_names(void);
 tsr_am_handler_t tsr_chk_on_question, tsr_chk_on_name;
 
@@ -76,6 +60,8 @@ enum {
     TSR_CHK_STATUS,
     TSR_CHK_QUESTION,
     TSR_CHK_NAME,
+    TSR_CHK_RACE,
+    TSR_CHK_RACE_REPLY,
 };
 
 void tsr_chk_listen(void);
@@ -106,6 +92,7 @@ typedef struct tsr_blockage {
 void tsr_chk_block(const tsr_blockage_t *blockage);
 void tsr_chk_unblock(void);
 bool tsr_chk_in_handler(void);
+bool tsr_chk_in_library(void); /* in a call, or on one of its threads */
 void tsr_chk_threads_before_start(void);
 void tsr_chk_threads_after_start(void);
 bool tsr_chk_all_blocked(void);
@@ -138,6 +125,7 @@ typedef struct tsr_registry {
 void tsr_registry_add(tsr_registry_t *registry, tsr_object_t *object);
 tsr_object_t *tsr_registry_find(tsr_registry_t *registry, const void *address);
 void tsr_registry_remove(tsr_registry_t *registry, tsr_object_t *object, void *site);
+bool tsr_registry_copy(tsr_registry_t *registry, const void *address, tsr_object_t *copy);
 bool tsr_registry_grave(tsr_registry_t *registry, const void *address, tsr_object_t *grave);
 void tsr_registry_clear(tsr_registry_t *registry);
 
@@ -174,6 +162,7 @@ typedef struct tsr_loans {
     _Atomic size_t ordered; /* the first so many */
 } tsr_loans_t;
 
+uint64_t tsr_chk_hash(const char *data, size_t bytes);
 /* For a call through which the PE may learn that its ordered puts have arrived. */
 void tsr_chk_listening(const tsr_call_t *call);
 
@@ -181,6 +170,7 @@ void tsr_chk_listening(const tsr_call_t *call);
 typedef struct tsr_team_record {
     tsr_object_t object;
     tsr_stream_t blocking, nonblocking;
+    bool of_shared; /* it descends from SHMEM_TEAM_SHARED */
 } tsr_team_record_t;
 
 typedef struct tsr_context_record {
@@ -188,6 +178,10 @@ typedef struct tsr_context_record {
     shmem_team_t team;
     int self; /* this PE's number in the team */
     tsr_loans_t loans;
+    bool of_shared;
+    uint8_t slot;       /* this and the rest are the race detector's */
+    atomic_bool fenced; /* ever */
+    struct tsr_fetch *fetches;
 } tsr_context_record_t;
 
 /* NULL for a handle that is not live. */
@@ -207,6 +201,7 @@ uint64_t tsr_chk_meet_world(const tsr_call_t *call, const char *identity, const 
 void tsr_chk_heap_start(void);
 /* The bytes from an address to the end of its heap block, or SIZE_MAX if it is in none. */
 size_t tsr_chk_room(const void *address);
+bool tsr_chk_block_at(const void *address, tsr_object_t *block);
 
 /* access.c */
 size_t tsr_chk_extent(ptrdiff_t stride, size_t block, size_t count, size_t width);
@@ -221,5 +216,21 @@ size_t tsr_chk_list_held(tsr_party_t *parties, size_t room);
 void tsr_chk_deadlock_start(void);
 void tsr_chk_seek_deadlock(void);
 tsr_am_handler_t tsr_chk_on_probe, tsr_chk_on_status;
+
+/* races/. Every PE has prepared before any switches it on. */
+void tsr_race_prepare(void);
+void tsr_race_switch(bool on);
+void tsr_race_context_made(tsr_context_record_t *context);
+void tsr_race_context_ends(const tsr_context_record_t *context);
+void tsr_race_block(const tsr_object_t *block, bool live);
+/* Around a meeting. A member `gives` if the others cannot end the collective without it. */
+uint64_t tsr_race_arrive(const tsr_stream_t *stream, bool nonblocking, bool gives);
+void tsr_race_depart(const tsr_stream_t *stream, uint64_t key);
+void tsr_race_buffer(const tsr_call_t *call, const tsr_collective_t *collective, size_t bytes,
+                     bool is_dest);
+void tsr_race_review(void); /* for the monitor's thread */
+/* Waits until the races that any PE has found are printed, and returns how many are. */
+size_t tsr_race_settle(void);
+tsr_am_handler_t tsr_race_on_request, tsr_race_on_reply;
 
 #endif

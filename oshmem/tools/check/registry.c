@@ -22,14 +22,30 @@ void tsr_registry_add(tsr_registry_t *registry, tsr_object_t *object)
     pthread_rwlock_unlock(&registry->lock);
 }
 
-tsr_object_t *tsr_registry_find(tsr_registry_t *registry, const void *address)
+static tsr_object_t *find(const tsr_registry_t *registry, const void *address)
 {
     const tsr_object_t key = {.start = (uintptr_t)address, .size = 1};
-    pthread_rwlock_rdlock(&registry->lock);
     tsr_object_t *const *const node = tfind(&key, &registry->tree, compare);
-    tsr_object_t *const object = node ? *node : NULL;
+    return node ? *node : NULL;
+}
+
+tsr_object_t *tsr_registry_find(tsr_registry_t *registry, const void *address)
+{
+    pthread_rwlock_rdlock(&registry->lock);
+    tsr_object_t *const object = find(registry, address);
     pthread_rwlock_unlock(&registry->lock);
     return object;
+}
+
+/* For a thread that cannot know that the object will stay. */
+bool tsr_registry_copy(tsr_registry_t *registry, const void *address, tsr_object_t *copy)
+{
+    pthread_rwlock_rdlock(&registry->lock);
+    const tsr_object_t *const object = find(registry, address);
+    if (object)
+        *copy = *object;
+    pthread_rwlock_unlock(&registry->lock);
+    return object != NULL;
 }
 
 void tsr_registry_remove(tsr_registry_t *registry, tsr_object_t *object, void *site)

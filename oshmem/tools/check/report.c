@@ -149,10 +149,28 @@ static int by_pe(const void *left, const void *right)
     return a->pe != b->pe ? a->pe - b->pe : (int)a->claim - (int)b->claim;
 }
 
+void tsr_chk_ask_names(const tsr_party_t *const *parties, int count, tsr_symbol_t *found)
+{
+    answers = 0;
+    for (int line = 0; line < count; line++) {
+        pthread_mutex_lock(&lock);
+        names[line] = (tsr_symbol_t){"an unknown place"};
+        pthread_mutex_unlock(&lock);
+        const question_t question = {(size_t)line, parties[line]->site};
+        tsr_chk_send(parties[line]->pe, TSR_CHK_QUESTION, &question, sizeof question);
+    }
+    for (const uint64_t end = tsr_now() + 20000 * TSR_MILLISECOND;
+         answers < count && tsr_now() < end;)
+        tsr_chk_monitor_pause();
+    pthread_mutex_lock(&lock);
+    memcpy(found, names, (size_t)count * sizeof *found);
+    pthread_mutex_unlock(&lock);
+}
+
 void tsr_chk_report(const char *headline, tsr_party_t *parties, size_t count, const char *remedy)
 {
     qsort(parties, count, sizeof *parties, by_pe);
-    const tsr_party_t *models[LINES_MAX];
+    const tsr_party_t *models[LINES_MAX] = {0};
     int lines = 0;
     size_t omitted = 0;
     for (size_t i = 0; i < count; i++) {
@@ -164,23 +182,15 @@ void tsr_chk_report(const char *headline, tsr_party_t *parties, size_t count, co
         else if (line == lines)
             models[lines++] = &parties[i];
     }
-    for (int line = 0; line < lines; line++) {
-        const question_t question = {(size_t)line, models[line]->site};
-        tsr_chk_send(models[line]->pe, TSR_CHK_QUESTION, &question, sizeof question);
-    }
-    for (const uint64_t end = tsr_now() + 20000 * TSR_MILLISECOND;
-         answers < lines && tsr_now() < end;)
-        tsr_chk_monitor_pause();
+    tsr_symbol_t places[LINES_MAX];
+    tsr_chk_ask_names(models, lines, places);
 
     static char text[4096];
     FILE *const out = fmemopen(text, sizeof text - 1, "w");
-    pthread_mutex_lock(&lock);
     for (int line = 0; out && line < lines; line++) {
         list_pes(out, parties, count, models[line]);
-        fprintf(out, ": %s, in %s\n", models[line]->text,
-                *names[line].text ? names[line].text : "an unknown place");
+        fprintf(out, ": %s, in %s\n", models[line]->text, places[line].text);
     }
-    pthread_mutex_unlock(&lock);
     if (out && omitted)
         fprintf(out, "and %zu more\n", omitted);
     if (out)

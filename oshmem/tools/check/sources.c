@@ -20,7 +20,7 @@ typedef struct tsr_loan {
 static atomic_size_t contexts_with_ordered;
 
 /* Lanes keep the multiplier busy. */
-static uint64_t hash_bytes(const char *data, size_t bytes)
+uint64_t tsr_chk_hash(const char *data, size_t bytes)
 {
     enum {
         LANES = 4
@@ -52,7 +52,7 @@ static bool intact(const loan_t *loan)
     if (loan->bytes >= 4 * page &&
         msync((void *)(loan->source - lead), lead + loan->bytes, MS_ASYNC) != 0)
         return false;
-    return hash_bytes(loan->source, loan->bytes) == loan->hash;
+    return tsr_chk_hash(loan->source, loan->bytes) == loan->hash;
 }
 
 /* These two need the lock. */
@@ -69,13 +69,15 @@ static void end_first(const tsr_call_t *call, tsr_loans_t *loans, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const loan_t *const loan = &loans->list[i];
-        if (!intact(loan))
-            tsr_chk_fail(&loan->call,
-                         "the source of this non-blocking put to PE %d, %zu bytes at %p, was "
-                         "changed before quiet.\nThat was seen at %s in %s.\n"
-                         "Call shmem_quiet on the put's context before reusing the source.",
-                         loan->pe, loan->bytes, (const void *)loan->source, call->routine,
-                         tsr_chk_where(call->site).text);
+        if (intact(loan))
+            continue;
+        tsr_race_settle(); /* it may know the store */
+        tsr_chk_fail(&loan->call,
+                     "the source of this non-blocking put to PE %d, %zu bytes at %p, was "
+                     "changed before quiet.\nThat was seen at %s in %s.\n"
+                     "Call shmem_quiet on the put's context before reusing the source.",
+                     loan->pe, loan->bytes, (const void *)loan->source, call->routine,
+                     tsr_chk_where(call->site).text);
     }
     if (count == 0)
         return;
@@ -92,7 +94,7 @@ void tsr_chk_lend(const tsr_call_t *call, shmem_ctx_t ctx, const void *source, s
     if (!context || count == 0 || width == 0 || tsr_chk_in_handler())
         return;
     tsr_loans_t *const loans = &context->loans;
-    const loan_t loan = {*call, source, count * width, hash_bytes(source, count * width), pe};
+    const loan_t loan = {*call, source, count * width, tsr_chk_hash(source, count * width), pe};
     pthread_mutex_lock(&loans->lock);
     if (loans->count == LOANS_MAX)
         end_first(call, loans, LOANS_MAX);
@@ -133,13 +135,25 @@ void tsr_chk_fence(shmem_ctx_t ctx)
     pthread_mutex_unlock(&loans->lock);
 }
 
-void tsr_chk_quiet(const tsr_call_t *call, shmem_ctx_t ctx)
+static void end_all(const tsr_call_t *call, shmem_ctx_t ctx)
 {
     tsr_loans_t *const loans = lock_loans(ctx);
     if (!loans)
         return;
     end_first(call, loans, loans->count);
     pthread_mutex_unlock(&loans->lock);
+}
+
+void tsr_chk_quiet(const tsr_call_t *call, shmem_ctx_t ctx)
+{
+    tsr_race_quiet(ctx);
+    end_all(call, ctx);
+}
+
+void tsr_chk_quiet_pes(const tsr_call_t *call, shmem_ctx_t ctx, const int *pes, size_t count)
+{
+    tsr_race_quiet_pes(ctx, pes, count);
+    end_all(call, ctx);
 }
 
 static void end_ordered(tsr_context_record_t *context, const tsr_call_t *call)

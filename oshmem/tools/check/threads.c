@@ -2,8 +2,6 @@
 #include "oshmem/tools/check/private.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,21 +38,6 @@ static TSR_PER_THREAD thread_t *self;
 static TSR_PER_THREAD unsigned depth; /* over 1 in a handler that runs inside a call */
 static TSR_PER_THREAD bool of_library;
 
-static bool named_as_ours(pid_t id)
-{
-    static const char prefix[] = "tessera-";
-    char path[64];
-    char name[sizeof prefix] = "";
-    snprintf(path, sizeof path, "/proc/self/task/%d/comm", id);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const bool named = read(file, name, sizeof name - 1) > 0 && strcmp(name, prefix) == 0;
-    close(file);
-    /* Threads inherit the name of a program that is itself called so. */
-    return named && strncmp(program_invocation_short_name, prefix, sizeof prefix - 1) != 0;
-}
-
 static void retire(void *record)
 {
     thread_t *const thread = record;
@@ -86,7 +69,7 @@ static __attribute__((noinline)) void enrol(void)
     pthread_getcpuclockid(pthread_self(), &clock);
     thread->clock = clock;
     pthread_setspecific(ending, thread);
-    of_library = named_as_ours(id);
+    of_library = tsr_named_as_ours(id);
     self = thread;
 }
 
@@ -142,6 +125,13 @@ bool tsr_chk_in_handler(void)
     return depth > 1 || of_library;
 }
 
+bool tsr_chk_in_library(void)
+{
+    if (TSR_UNLIKELY(!self))
+        enrol();
+    return depth > 0 || of_library;
+}
+
 void tsr_chk_block(const tsr_blockage_t *blockage)
 {
     if (depth != 1 || of_library)
@@ -168,7 +158,7 @@ static bool is_helper(pid_t id)
     for (size_t i = 0; i < helper_count; i++)
         if (helpers[i] == id)
             return true;
-    return named_as_ours(id);
+    return tsr_named_as_ours(id);
 }
 
 /* Whether `test` holds for every thread that is not the library's. */

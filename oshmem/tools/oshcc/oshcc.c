@@ -3,6 +3,7 @@
  * relative to the wrapper's own file, so an installed tree can move. */
 #include "config.h"
 
+#include "oshmem/tools/hooks/wrapped.h"
 #include "oshmem/tools/oshcc/compiler.h"
 
 #include <err.h>
@@ -89,6 +90,7 @@ struct request {
     bool is_static;
     bool wants_all_static;
     bool uses_mpi;
+    bool races;
 };
 
 /* The installed folder at `relative` from the wrapper's own. */
@@ -186,6 +188,10 @@ static void read_arguments(struct request *request, char **argument)
             request->has_input = true;
             continue;
         }
+        if (strcmp(word, "--races") == 0) {
+            request->races = true;
+            continue;
+        }
         add(&request->user, word);
         if (strncmp(word, "-x", 2) == 0)
             request->language = word[2] ? word + 2 : argument[1];
@@ -268,6 +274,35 @@ static void add_link_flags(struct words *command, const struct request *request,
     add(command, "-lm");
 }
 
+/* These follow the user's, and so win. gcc and clang both hand -Wp options to the compiler proper,
+ * so the driver never learns of the sanitizer, and does not link its library. Built-in copies,
+ * fortified ones and code that is made at link time would have no hooks. */
+static void add_race_flags(struct words *command, unsigned parts, const struct words *user)
+{
+    static const char *const flags[] = {"-Wp,-fsanitize=thread",
+                                        "-Wno-unknown-warning-option",
+                                        "-Wno-tsan",
+                                        "-fno-builtin-memcpy",
+                                        "-fno-builtin-memmove",
+                                        "-fno-builtin-memset",
+                                        "-fno-builtin-memcmp",
+                                        "-U_FORTIFY_SOURCE",
+                                        "-fno-lto",
+                                        "-g",
+                                        NULL};
+    for (size_t i = 0; i < user->count; i++)
+        if (strncmp(user->word[i], "-fsanitize=", strlen("-fsanitize=")) == 0 &&
+            (strstr(user->word[i], "thread") || strstr(user->word[i], "address")))
+            errx(1, "--races cannot be combined with %s. Build once with each.", user->word[i]);
+    for (size_t i = 0; (parts & PART_COMPILE) && flags[i]; i++)
+        add(command, flags[i]);
+    if (parts & PART_LINK) {
+        add(command, TSR_WRAP_OPTION);
+        add(command, "-ltessera_races");
+        add(command, "-ldl");
+    }
+}
+
 static void build_command(struct words *command, unsigned parts, const struct request *request)
 {
     const struct words *const user = &request->user;
@@ -289,6 +324,8 @@ static void build_command(struct words *command, unsigned parts, const struct re
         add(command, "-pthread");
     for (size_t i = 0; (parts & PART_USER) && i < user->count; i++)
         add(command, user->word[i]);
+    if (request->races)
+        add_race_flags(command, parts, user);
     if (parts & (PART_LINK | PART_LIBDIR)) {
         static char *libdir;
         libdir = installed("/" WRAPPER_LIBDIR);

@@ -6,6 +6,7 @@ oshrun_SOURCES += oshmem/tools/oshrun/cmdline/binding.c oshmem/tools/oshrun/cmdl
     oshmem/tools/oshrun/cmdline/handover.c oshmem/tools/oshrun/cmdline/handover.h \
     oshmem/tools/oshrun/cmdline/hosts.c oshmem/tools/oshrun/cmdline/hosts.h \
     oshmem/tools/oshrun/cmdline/options.c oshmem/tools/oshrun/cmdline/options.h \
+    oshmem/tools/oshrun/cmdline/preload.c oshmem/tools/oshrun/cmdline/preload.h \
     oshmem/tools/oshrun/cmdline/profile.c oshmem/tools/oshrun/cmdline/profile.h \
     oshmem/tools/oshrun/cmdline/settings.c oshmem/tools/oshrun/cmdline/settings.h \
     oshmem/tools/oshrun/cmdline/translate.c oshmem/tools/oshrun/cmdline/translate.h

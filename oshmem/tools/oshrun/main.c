@@ -2,6 +2,7 @@
 #include "oshmem/tools/oshrun/cmdline/handover.h"
 #include "oshmem/tools/oshrun/cmdline/hosts.h"
 #include "oshmem/tools/oshrun/cmdline/options.h"
+#include "oshmem/tools/oshrun/cmdline/preload.h"
 #include "oshmem/tools/oshrun/cmdline/processors.h"
 #include "oshmem/tools/oshrun/cmdline/profile.h"
 #include "oshmem/tools/oshrun/cmdline/rankfile.h"
@@ -37,6 +38,7 @@ int main(int argc, char **argv)
     fill_standard_descriptors();
     options_parse(&options, argv + (argc > 0));
     settings_export(&options);
+    preload_for_python(&options);
     profile_prepare(&options);
     rankfile_read(&options);
 

@@ -97,6 +97,15 @@ static void set_check(const struct use *use)
     use->options->check = true;
 }
 
+static void set_hostile(const struct use *use)
+{
+    struct words setting = {0};
+    words_add(&setting, "oshmem_hostile=%d", parse_count(use->name, use->value[0]));
+    words_set(&use->options->parameters, setting.word[0]);
+    words_free(&setting);
+    use->options->hostile = true;
+}
+
 static void add_tune_files(const struct use *use)
 {
     struct words files = {0};
@@ -290,6 +299,7 @@ static const struct option table[] = {
     {"--tune, -am", "FILE[,FILE]", add_tune_files, "read parameters from files"},
     {"-x", "NAME[=VALUE]", add_export, "give the PEs an environment variable"},
     {"--check", "", set_check, "look for mistakes in the use of the library"},
+    {"--hostile", "SEED", set_hostile, "complete operations late and out of order"},
     {"--wdir, --wd", "DIR", set_directory, "start the PEs in DIR"},
     {"--bind-to", "LEVEL", set_bind_to, "none, hwthread, core, l3cache, numa, package, ..."},
     {"--map-by", "LEVEL[:PE=n]", set_map_by, "a level, slot, node or ppr:N:LEVEL"},
@@ -447,8 +457,9 @@ void options_parse(struct options *options, char **arguments)
     char **next = parse_program(options, arguments);
     while (*next)
         next = parse_program(options, next + 1);
-    if (options->check && options->profile)
-        die(STATUS_USAGE, "--check cannot be combined with --profile. Run the job once with each.");
+    if ((options->check || options->hostile) && options->profile)
+        die(STATUS_USAGE, "%s cannot be combined with --profile. Run the job once with each.",
+            options->check ? "--check" : "--hostile");
 }
 
 int options_total_pes(const struct options *options)

@@ -30,7 +30,7 @@ struct options {
     const char *profile; /* a folder */
     bool trace;
     double timeout; /* seconds, or 0 */
-    bool check;
+    bool check, hostile;
     bool report_bindings;
 };
 

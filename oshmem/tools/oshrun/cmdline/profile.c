@@ -1,9 +1,9 @@
 #include "oshmem/tools/oshrun/cmdline/profile.h"
 
+#include "oshmem/tools/oshrun/cmdline/preload.h"
 #include "oshmem/tools/profile/folder.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,34 +13,6 @@
 #include <unistd.h>
 
 #define PROFILER "libtessera-profile.so"
-
-/* Adds to a list with colons, after what the PEs would otherwise get. */
-static void extend(struct words *exports, const char *name, const char *item)
-{
-    const char *list = getenv(name);
-    for (size_t i = 0; i < exports->count; i++)
-        if (starts_with(exports->word[i], name) && exports->word[i][strlen(name)] == '=')
-            list = exports->word[i] + strlen(name) + 1;
-    words_add(exports, "%s=%s%s%s", name, list ? list : "", list && *list ? ":" : "", item);
-}
-
-static void preload(struct words *exports)
-{
-    char *self = must(realpath("/proc/self/exe", NULL));
-    struct words path = {0};
-    words_add(&path, "%s/" WRAPPER_LIBDIR "/" PROFILER, dirname(self));
-    if (access(path.word[0], R_OK) != 0)
-        die(1, "cannot read the profiler, %s: %s.", path.word[0], strerror(errno));
-    /* A space separates the names in LD_PRELOAD, but not those in LD_LIBRARY_PATH. */
-    bool spaced = strchr(path.word[0], ' ');
-    extend(exports, "LD_PRELOAD", spaced ? PROFILER : path.word[0]);
-    if (spaced)
-        extend(exports, "LD_LIBRARY_PATH", dirname(path.word[0]));
-    /* AddressSanitizer would refuse to start behind a preloaded library. */
-    extend(exports, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    words_free(&path);
-    free(self);
-}
 
 /* Returns false if a merge was needed, and failed. */
 static bool finish(const char *folder)
@@ -118,7 +90,7 @@ void profile_prepare(struct options *options)
     char *folder = tsr_folder_absolute(options->profile);
     for (size_t i = 0; i < options->program_count; i++) {
         struct words *exports = &options->programs[i].exports;
-        preload(exports);
+        preload(exports, PROFILER);
         words_add(exports, "TESSERA_PROFILE_DIR=%s", folder);
         if (options->trace)
             words_add(exports, "TESSERA_PROFILE_TRACE=1");

@@ -1,0 +1,116 @@
+/* Loads, stores and copies, as -fsanitize=thread reports them. */
+#include "oshmem/tools/hooks/hooks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+tsr_hook_view_t tsr_hook_view;
+
+/* Each object file's constructor calls this. */
+TSR_HOOK(void, init, void)
+{
+    static bool asked;
+    if (asked)
+        return;
+    asked = true;
+    const int error = errno;
+    const tsr_hook_view_t *(*const attach)(void) =
+        (const tsr_hook_view_t *(*)(void))dlsym(RTLD_DEFAULT, "tsr_hook_attach_1");
+    if (attach)
+        tsr_hook_view = *attach();
+    else
+        dlerror();
+    errno = error;
+}
+
+static inline void note(const void *address, size_t bytes, bool stores, void *site)
+{
+    const _Atomic uint8_t *const filter = tsr_hook_view.filter;
+    const size_t index = ((uintptr_t)address >> TSR_FILTER_SHIFT) % TSR_FILTER_BYTES;
+    if (TSR_LIKELY(filter) &&
+        TSR_UNLIKELY(atomic_load_explicit(&filter[index], memory_order_relaxed)))
+        tsr_hook_view.access(address, bytes, stores, site);
+}
+
+/* A range may begin outside the filter and end inside. */
+static inline void note_range(const void *address, size_t bytes, bool stores, void *site)
+{
+    if (tsr_hook_view.filter && bytes > 1 << TSR_FILTER_SHIFT)
+        tsr_hook_view.access(address, bytes, stores, site);
+    else if (bytes > 0)
+        note(address, bytes, stores, site);
+}
+
+#define SITE __builtin_return_address(0)
+#define ACCESS(name, bytes, stores)                                                                \
+    TSR_HOOK(void, name##bytes, const void *address)                                               \
+    {                                                                                              \
+        note(address, bytes, stores, SITE);                                                        \
+    }
+#define ACCESSES(bytes)                                                                            \
+    ACCESS(read, bytes, false)                                                                     \
+    ACCESS(write, bytes, true)                                                                     \
+    ACCESS(unaligned_read, bytes, false)                                                           \
+    ACCESS(unaligned_write, bytes, true)
+
+ACCESSES(1)
+ACCESSES(2)
+ACCESSES(4)
+ACCESSES(8)
+ACCESSES(16)
+
+TSR_HOOK(void, read_range, const void *address, size_t bytes)
+{
+    note_range(address, bytes, false, SITE);
+}
+
+TSR_HOOK(void, write_range, const void *address, size_t bytes)
+{
+    note_range(address, bytes, true, SITE);
+}
+
+TSR_HOOK(void, vptr_read, const void *address)
+{
+    note(address, sizeof address, false, SITE);
+}
+
+TSR_HOOK(void, vptr_update, const void *address, const void *value)
+{
+    note(address, sizeof value, true, SITE);
+}
+
+#define UNUSED(name)                                                                               \
+    TSR_HOOK(void, name, void)                                                                     \
+    {                                                                                              \
+    }
+UNUSED(func_entry)
+UNUSED(func_exit)
+UNUSED(ignore_thread_begin)
+UNUSED(ignore_thread_end)
+
+/* clang 15 and later call the hooks of these names. */
+#define COPY(name)                                                                                 \
+    TSR_WRAP(void *, name, void *dest, const void *source, size_t bytes)                           \
+    {                                                                                              \
+        note_range(source, bytes, false, SITE);                                                    \
+        note_range(dest, bytes, true, SITE);                                                       \
+        return __real_##name(dest, source, bytes);                                                 \
+    }                                                                                              \
+    extern __typeof__(__wrap_##name) __tsan_##name __attribute__((alias("__wrap_" #name)));
+
+COPY(memcpy)
+COPY(memmove)
+
+TSR_WRAP(void *, memset, void *dest, int value, size_t bytes)
+{
+    note_range(dest, bytes, true, SITE);
+    return __real_memset(dest, value, bytes);
+}
+extern __typeof__(__wrap_memset) __tsan_memset __attribute__((alias("__wrap_memset")));
+
+TSR_WRAP(int, memcmp, const void *left, const void *right, size_t bytes)
+{
+    note_range(left, bytes, false, SITE);
+    note_range(right, bytes, false, SITE);
+    return __real_memcmp(left, right, bytes);
+}
