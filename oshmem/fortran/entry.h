@@ -19,7 +19,8 @@ static inline void tsr_binding_restore(const tsr_binding_t *const *outer)
 /* Until the end of the block, calls of the routine `c_name` are the program's calls of `name`. */
 #define TSR_BINDING(name, c_name)                                                                  \
     const tsr_binding_t binding = {name, c_name, __builtin_return_address(0)};                     \
-    __attribute__((cleanup(tsr_binding_restore))) const tsr_binding_t *const outer = tsr_binding;  \
+    __attribute__((cleanup(tsr_binding_restore), unused)) const tsr_binding_t *const outer =       \
+        tsr_binding;                                                                               \
     tsr_binding = &binding
 
 #endif

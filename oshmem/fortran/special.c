@@ -101,5 +101,6 @@ static void get_name(void (*c_routine)(char *), char *name, size_t length)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-ENTRIES(TSR_FORTRAN, )
-ENTRIES(TSR_FORTRAN_TWIN, p)
+/* The analyzer does not know that a cleanup function restores tsr_binding. */
+ENTRIES(TSR_FORTRAN, )       /* NOLINT(clang-analyzer-core.StackAddressEscape) */
+ENTRIES(TSR_FORTRAN_TWIN, p) /* NOLINT(clang-analyzer-core.StackAddressEscape) */

@@ -148,7 +148,7 @@ void rankfile_bind(struct options *options)
     if (!options->binding.rankfile)
         return;
     const int pes = options_total_pes(options);
-    hwloc_cpuset_t *places = (hwloc_cpuset_t *)must(calloc((size_t)pes, sizeof *places));
+    hwloc_cpuset_t *places = (hwloc_cpuset_t *)must(calloc((size_t)pes, sizeof(hwloc_cpuset_t)));
     for (int pe = 0; pe < pes; pe++)
         places[pe] = processors_parse(&options->binding, ranks[pe].where, ranks[pe].slot);
     options->binding.places = places;
