@@ -265,7 +265,7 @@ static void copies(void)
 {
     char *const block = shmem_calloc(100, 1);
     static char copied[100];
-    char text[100];
+    unsigned char text[100];
     if (me == 0) {
         shmem_getmem(text, block + 40, 8, 1);  /* offset */
         shmem_putmem(copied, "changed", 8, 1); /* copied */

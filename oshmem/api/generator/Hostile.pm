@@ -13,7 +13,8 @@ sub held {
     my ($r, @more) = @_;
     my $remote = $r->{remote_dest} // $r->{remote_source} // $r->{signal};
     my $local = $r->{local_dest} // $r->{local_source};
-    return '(tsr_held_t){' . fields(site => '__builtin_return_address(0)', ctx => $r->{CTX},
+    return '(tsr_held_t){' . fields(site => "tsr_program_site($r->{ROUTINE}, __builtin_return_address(0))",
+        ctx => $r->{CTX},
         pe => $r->{pe}, remote => "(void *)$remote", local => $local && "(void *)$local", @more)
       . '}';
 }

@@ -3,6 +3,7 @@
 #ifndef OSHMEM_TOOLS_HOSTILE_HOSTILE_H
 #define OSHMEM_TOOLS_HOSTILE_HOSTILE_H
 
+#include "opal/util/binding.h"
 #include "oshmem/tools/interpose/interpose.h"
 
 #include <string.h>

@@ -164,14 +164,16 @@ static bool read_own_option(struct request *request, const char *word)
 {
     const unsigned parts = query_parts(word);
     const bool mpi = strcmp(word, "--mpi") == 0;
+    const bool races = strcmp(word, "--races") == 0;
     const bool all_static = strcmp(word, "-static") == 0 || strcmp(word, "--static") == 0 ||
                             strcmp(word, "-static-pie") == 0;
     const bool is_static = all_static || strcmp(word, "-static-libtessera") == 0;
     request->query |= parts;
     request->uses_mpi |= mpi;
+    request->races |= races;
     request->wants_all_static |= all_static;
     request->is_static |= is_static;
-    return parts || mpi || is_static;
+    return parts || mpi || races || is_static;
 }
 
 static void read_arguments(struct request *request, char **argument)
@@ -186,10 +188,6 @@ static void read_arguments(struct request *request, char **argument)
             if (!is_among(name, library_aliases) && strcmp(name, "tessera") != 0)
                 add(&request->user, join("-l", name));
             request->has_input = true;
-            continue;
-        }
-        if (strcmp(word, "--races") == 0) {
-            request->races = true;
             continue;
         }
         add(&request->user, word);
@@ -275,27 +273,23 @@ static void add_link_flags(struct words *command, const struct request *request,
 }
 
 /* These follow the user's, and so win. gcc and clang both hand -Wp options to the compiler proper,
- * so the driver never learns of the sanitizer, and does not link its library. Built-in copies,
- * fortified ones and code that is made at link time would have no hooks. */
+ * so the driver never learns of the sanitizer, and does not link its library. gfortran does so only
+ * when it preprocesses. Built-in copies, fortified ones and code that is made at link time would
+ * have no hooks. */
 static void add_race_flags(struct words *command, unsigned parts, const struct words *user)
 {
-    static const char *const flags[] = {"-Wp,-fsanitize=thread",
-                                        "-Wno-unknown-warning-option",
-                                        "-Wno-tsan",
-                                        "-fno-builtin-memcpy",
-                                        "-fno-builtin-memmove",
-                                        "-fno-builtin-memset",
-                                        "-fno-builtin-memcmp",
-                                        "-U_FORTIFY_SOURCE",
-                                        "-fno-lto",
-                                        "-g",
-                                        NULL};
     for (size_t i = 0; i < user->count; i++)
         if (strncmp(user->word[i], "-fsanitize=", strlen("-fsanitize=")) == 0 &&
             (strstr(user->word[i], "thread") || strstr(user->word[i], "address")))
             errx(1, "--races cannot be combined with %s. Build once with each.", user->word[i]);
-    for (size_t i = 0; (parts & PART_COMPILE) && flags[i]; i++)
-        add(command, flags[i]);
+    if (parts & PART_COMPILE) {
+        add_split(command, "-Wp,-fsanitize=thread -fno-lto -g");
+        add_split(command, is_fortran_wrapper()
+                               ? "-cpp"
+                               : "-Wno-unknown-warning-option -Wno-tsan -U_FORTIFY_SOURCE "
+                                 "-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset "
+                                 "-fno-builtin-memcmp");
+    }
     if (parts & PART_LINK) {
         add(command, TSR_WRAP_OPTION);
         add(command, "-ltessera_races");
