@@ -10,7 +10,7 @@ enum {
     ROOM = 40000
 };
 
-static long psync[SHMEM_SYNC_SIZE];
+static long psync[_SHMEM_ALLTOALL_SYNC_SIZE];
 static size_t offsets[MAX_PES];
 static size_t reversed[MAX_PES];
 static size_t sizes[MAX_PES];
