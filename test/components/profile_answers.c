@@ -104,7 +104,7 @@ static void poll_for_pe_0(void)
     double start = shmemx_wtime();
     if (shmem_my_pe() == 0) {
         usleep(400000);
-        if (is("endless"))
+        if (strstr(how, "endless"))
             abort();
         shmem_long_atomic_set(&flag, 1, 1);
         shmem_long_atomic_set(&flags[7], 1, 1);

@@ -113,6 +113,11 @@ def polled(folder, seconds):
     same(profile["most_awaited"]["pe"], 0)
 
 
+def within(folder):
+    for pe in load(folder)["pes"]:
+        assert sum(use["seconds"] for use in pe["sites"]) < 1.02 * pe["seconds"], pe
+
+
 def worked(folder, seconds):
     near(load(folder)["pes"][1], "computing", seconds)
 

@@ -42,12 +42,32 @@ static bool is_running(void)
     return running && getpid() == owner;
 }
 
-static void save(const char *ending)
+/* SIGTERM's handler waits for a part to be saved, so it must not stop the thread that saves. */
+static sigset_t begin_saving(void)
 {
+    sigset_t held, before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    pthread_mutex_lock(&saving);
+    return before;
+}
+
+static void end_saving(const sigset_t *before)
+{
+    pthread_mutex_unlock(&saving);
+    pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+/* Nothing replaces the `last` part, since a later one might not be finished. */
+static void save(const char *ending, bool last)
+{
+    static bool has_last; /* under `saving` */
     if (!is_running())
         return;
-    pthread_mutex_lock(&saving);
-    if (running) {
+    const sigset_t mask = begin_saving();
+    if (running && !has_last) {
+        has_last = last;
         tsr_part_t *part = tsr_profile_snapshot(cause ? cause : ending);
         /* The launcher may lose patience before the names are found. */
         if (tsr_folder_save(folder, part)) {
@@ -56,14 +76,14 @@ static void save(const char *ending)
         }
         free(part);
     }
-    pthread_mutex_unlock(&saving);
+    end_saving(&mask);
 }
 
 /* Saving is not safe in a signal handler. */
 static void *save_when_terminated(void *unused)
 {
     while (sem_wait(&terminated) == 0 || errno == EINTR) {
-        save("signal");
+        save("signal", false);
         saved = true;
     }
     return unused;
@@ -248,14 +268,14 @@ void tsr_tool_finalize(tsr_group_t *all)
     for (int pe = 1; my_pe == 0 && pe < all->size; pe++)
         parts = append_block(all, pe, parts, &bytes);
 
-    pthread_mutex_lock(&saving);
-    running = false;
+    const sigset_t mask = begin_saving();
     if (my_pe == 0 && !tsr_profile_write(folder, parts, bytes)) {
         write_failed = true;
         write_elsewhere(parts, bytes);
     }
     tsr_folder_discard(folder, (uint32_t)my_pe);
-    pthread_mutex_unlock(&saving);
+    running = false;
+    end_saving(&mask);
     free(parts);
 }
 
@@ -298,7 +318,7 @@ TSR_WRAPPER void shmem_finalize(void)
 TSR_WRAPPER void shmem_global_exit(int status)
 {
     cause = "global_exit";
-    save("global_exit");
+    save("global_exit", true);
     running = false;
     pshmem_global_exit(status);
 }
@@ -309,7 +329,7 @@ TSR_WRAPPER void shmem_pcontrol(int level, ...)
     if (is_running())
         tsr_profile_switch(level > 0);
     if (level == 2)
-        save("flush");
+        save("flush", false);
 }
 
 static void fail_if_unwritten(int status, void *unused)
@@ -330,5 +350,5 @@ __attribute__((destructor)) static void unload(void)
     if (is_running() && clean_exit)
         last_call = tsr_profile_enter("exit", TSR_KIND_BARRIER, NULL, 0, -1, NULL);
     else
-        save("exit");
+        save("exit", true);
 }

@@ -38,7 +38,7 @@ void tsr_polling_join(tsr_thread_log_t *log, tsr_site_t *site)
         run->switches = context_switches();
         log->call.pending |= TSR_PENDING_RUN;
     }
-    site->join_at = UINT64_MAX;
+    tsr_write(&site->join_at, UINT64_MAX);
     site->time_joined = tsr_site_time(site);
     site->same_run = run->sites;
     run->sites = site;
@@ -67,7 +67,7 @@ void tsr_polling_end(tsr_thread_log_t *log, tsr_site_t *found)
         if (waited)
             tsr_add(&site->polling, tsr_site_time(site) - site->time_joined);
         site->patience = worthwhile ? 1 : tsr_min(2 * site->patience, (uint64_t)MOST_PATIENCE);
-        site->join_at = site->patience;
+        tsr_write(&site->join_at, site->patience);
     }
     if (waited) {
         /* The rest lay between the calls. It is negative if a look of the sampler's gave a short

@@ -112,7 +112,8 @@ static NOINLINE tsr_site_t *add_site(const char *routine, tsr_kind_t kind, const
     site->routine = routine;
     site->kind = kind;
     site->usual_bytes = bytes <= SMALL_BYTES ? bytes : 0;
-    site->patience = site->join_at = 1;
+    site->patience = 1;
+    tsr_write(&site->join_at, site->patience);
     site->thread = own->number;
     site->same_hash = own->hash[hash_of(caller)];
     site->same_log = own->sites;
@@ -264,14 +265,14 @@ void tsr_profile_leave_slowly(tsr_call_state_t *call)
     /* A polling loop may well fence or quiet. */
     if (site->kind != TSR_KIND_ORDER)
         break_run(log, NULL);
-    else if (call->pending & TSR_PENDING_RUN && site->join_at != UINT64_MAX)
+    else if (call->pending & TSR_PENDING_RUN && !tsr_is_in_run(site))
         tsr_polling_join(log, site);
 }
 
 static NOINLINE void leave_repeat(tsr_thread_log_t *log, tsr_site_t *site)
 {
     stop_clock(log);
-    if (tsr_read(&log->call.polls) >= site->join_at)
+    if (tsr_read(&log->call.polls) >= tsr_read(&site->join_at))
         tsr_polling_join(log, site);
     close_call(log);
 }
@@ -313,7 +314,7 @@ static ALWAYS_INLINE void leave_poll(tsr_thread_log_t *log, uint64_t value, cons
     if (known && log->seen[slot].value == value) {
         uint64_t polls = tsr_read(&log->call.polls) + 1;
         tsr_write(&log->call.polls, polls);
-        if (polls >= site->join_at || log->call.pending & TSR_PENDING_CLOCK)
+        if (polls >= tsr_read(&site->join_at) || log->call.pending & TSR_PENDING_CLOCK)
             leave_repeat(log, site);
         else
             close_call(log);
@@ -467,9 +468,10 @@ size_t tsr_profile_records(shmem_team_t team, const shmemx_array_t *arrays, size
 
 static const char nothing[] = "";
 
+/* A poll counts next to nothing between its marks, where the sampler sees the time anyway. */
 static NOINLINE void count_nothing(void)
 {
-    static tsr_entry_t *volatile entry = tsr_profile_enter_put; /* not inlined, as in a wrapper */
+    static tsr_entry_t *volatile entry = tsr_profile_enter_poll; /* not inlined, as in a wrapper */
     tsr_profile_leave(entry(nothing, &no_site, 0, 0, NULL));
 }
 

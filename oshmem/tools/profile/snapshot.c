@@ -84,9 +84,10 @@ static bool add_open_call(tsr_part_t *part, const tsr_thread_log_t *log)
     return site != NULL;
 }
 
+/* Polling, finished or not, already has the time between its calls. */
 static double unmarked_time(const tsr_site_t *site)
 {
-    return site->sampled && tsr_read(&site->polling) == 0
+    return site->sampled && tsr_read(&site->polling) == 0 && !tsr_is_in_run(site)
                ? (double)at_least_0(tsr_read(&site->calls) - site->small_calls) *
                      tsr_tables.call_cost
                : 0;

@@ -48,9 +48,10 @@ typedef struct tsr_site {
     uint64_t small_calls, small_time; /* those that were */
     tsr_kind_t kind;
     uint32_t number, thread;
-    tsr_counter_t time, polling;             /* these wrap: see tsr_polling_end */
-    tsr_counter_t sampled_time;              /* the sampler's */
-    uint64_t patience, join_at, time_joined; /* polling.c's */
+    tsr_counter_t time, polling;    /* these wrap: see tsr_polling_end */
+    tsr_counter_t sampled_time;     /* the sampler's */
+    uint64_t patience, time_joined; /* polling.c's */
+    tsr_counter_t join_at;          /* the polls after which it joins a run */
     struct tsr_site *same_hash, *same_run;
     const struct tsr_site *same_log, *older;
 } tsr_site_t;
@@ -112,7 +113,7 @@ typedef struct tsr_tables {
     atomic_bool on;
     int pe, npes;
     uint64_t origin, clock_cost;
-    double call_cost; /* of counting a sampled call */
+    double call_cost; /* of the way into a sampled call, and out */
     tsr_counter_t paused_for, paused_at;
     /* Threads join the lists under the lock. Readers do without, since a thread that a signal has
      * stopped may hold it: the store of a head releases the entry, and their load acquires it. */
@@ -138,6 +139,11 @@ static inline uint64_t tsr_profile_time(void)
 static inline uint64_t tsr_site_time(const tsr_site_t *site)
 {
     return tsr_read(&site->time) + tsr_read(&site->sampled_time);
+}
+
+static inline bool tsr_is_in_run(const tsr_site_t *site)
+{
+    return tsr_read(&site->join_at) == UINT64_MAX;
 }
 
 static inline uint64_t tsr_time_inside(const tsr_thread_log_t *log)
