@@ -7,16 +7,23 @@
 #include <string.h>
 #include <tessera/base.h>
 
-static void refuse_unless_own(const void *address)
+/* The file that holds the address, or NULL if that is this library. */
+static const char *other_file(const void *address)
 {
     Dl_info own;
     Dl_info other;
-    if (address && dladdr(address, &other) && dladdr((void *)tsr_refuse_other_library, &own) &&
-        other.dli_fbase != own.dli_fbase)
+    const bool found = address && dladdr(address, &other) && dladdr((void *)other_file, &own);
+    return found && other.dli_fbase != own.dli_fbase ? other.dli_fname : NULL;
+}
+
+static void refuse_unless_own(const void *address)
+{
+    const char *const file = other_file(address);
+    if (file)
         tsr_fatal(NULL,
                   "two OpenSHMEM libraries are in this process: Tessera and %s.\n"
                   "Link the program and its libraries again, all with Tessera's oshcc.",
-                  other.dli_fname);
+                  file);
 }
 
 static int find_by_name(struct dl_phdr_info *object, size_t size, void *found)
@@ -33,6 +40,12 @@ static int find_by_name(struct dl_phdr_info *object, size_t size, void *found)
 void tsr_refuse_other_library(void)
 {
     static const char mark[] = "pshmem_info_get_version";
+    const char *const twin = other_file(dlsym(RTLD_DEFAULT, "tsr_job"));
+    if (twin)
+        tsr_fatal(NULL,
+                  "%s has a statically linked Tessera, and the profiler or another library has "
+                  "loaded the shared one.\nLink it again without -static.",
+                  twin);
     const void *named = NULL;
     dl_iterate_phdr(find_by_name, (void *)&named);
     refuse_unless_own(named);
