@@ -159,16 +159,16 @@ void tsr_net_send_now(tsr_net_link_t *link, const tsr_am_t *message)
 /* Sends a long payload from where it is, and waits until the driver is done with it. */
 static void lend(tsr_net_link_t *link, const tsr_am_t *message)
 {
-    bool returned = false;
+    bool *const returned = &(bool){false};
     close_packet(link);
     open_packet(link);
     write_record(link, message, sizeof(tsr_net_record_t) + message->header_bytes, false);
     link->open->loan = message->payload;
     link->open->loan_bytes = message->payload_bytes;
-    link->open->returned = &returned;
+    link->open->returned = returned;
     close_packet(link);
     tsr_net_transmit(link);
-    for (tsr_wait_t wait = {0}; !returned;)
+    for (tsr_wait_t wait = {0}; !*returned;)
         tsr_net_pause(link->worker, &wait);
 }
 
