@@ -7,14 +7,15 @@ libtessera_la_SOURCES += oshmem/fortran/entries.c oshmem/fortran/entry.h oshmem/
     oshmem/fortran/lock.h oshmem/fortran/real128.c oshmem/fortran/real128.h oshmem/fortran/special.c
 
 fortran_generated = oshmem/fortran/entries.c oshmem/fortran/shmem.fh \
-    oshmem/fortran/constants/shmem.fh oshmem/fortran/shmem.f90
+    oshmem/fortran/constants/shmem.fh oshmem/fortran/types/shmem.fh oshmem/fortran/shmem.f90
 fortran_generators = oshmem/api/generator/Fortran.pm oshmem/api/generator/FortranModule.pm \
     oshmem/api/generator/Constants.pm
 $(fortran_generated): $(api_model) $(fortran_generators) include/shmem.h
 oshmem/fortran/entries.c oshmem/fortran/shmem.fh:
 	$(api_generate) Fortran $@ $(api_description)
-oshmem/fortran/constants/shmem.fh:
-	$(api_generate) Fortran $(@D)/constants.fh $(api_description) && mv $(@D)/constants.fh $@
+oshmem/fortran/constants/shmem.fh oshmem/fortran/types/shmem.fh:
+	$(api_generate) Fortran $(@D)/$(notdir $(@D)).fh $(api_description) && \
+	    mv $(@D)/$(notdir $(@D)).fh $@
 oshmem/fortran/shmem.f90:
 	$(api_generate) FortranModule $@ $(api_description)
 MAINTAINERCLEANFILES += $(fortran_generated)
@@ -39,4 +40,8 @@ fortran_constantsdir = $(sdkdir)/fortran/constants
 fortran_constants_DATA = oshmem/fortran/constants/shmem.fh
 fortran_constants_mppdir = $(sdkdir)/fortran/constants/mpp
 fortran_constants_mpp_DATA = oshmem/fortran/constants/shmem.fh
+fortran_typesdir = $(sdkdir)/fortran/types
+fortran_types_DATA = oshmem/fortran/types/shmem.fh
+fortran_types_mppdir = $(sdkdir)/fortran/types/mpp
+fortran_types_mpp_DATA = oshmem/fortran/types/shmem.fh
 endif

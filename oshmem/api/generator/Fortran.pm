@@ -99,13 +99,18 @@ sub header_constants {
     return $text;
 }
 
+sub result_type {
+    my ($routine) = @_;
+    my $is_logical = $routine->{group}{kind} eq 'query' && $routine->{roles}{pe};
+    return $is_logical ? 'logical(4)' : $RESULTS{ $routine->{result} };
+}
+
 # Some programs declare the functions, and some rely on the header. Only a generic name allows both.
 sub function_interface {
     my ($name, $routine, $specific) = @_;
     my @names = ('a' .. 'z')[0 .. $#{ $routine->{params} }];
     my $list = join ',', @names;
-    my $is_logical = $routine->{group}{kind} eq 'query' && $routine->{roles}{pe};
-    my $result = $is_logical ? 'logical(4)' : $RESULTS{ $routine->{result} };
+    my $result = result_type($routine);
     return lines("interface $name", qq{function $specific($list) bind(C, name="${name}_")})
       . join('', map { "!GCC\$ ATTRIBUTES NO_ARG_CHECK :: $_\n" . lines("integer(4) $_(*)") } @names)
       . lines("$result $specific", 'end function', 'end interface');
@@ -123,8 +128,11 @@ sub files {
 
     # my_pe and num_pes stay free: programs have variables of those names.
     my @functions = grep { /^shmem_/ && $of{$_}{result} ne 'void' } @names;
-    @functions = () if $file eq 'constants.fh';
-    return ($file => "! $NOTICE\n! Valid in fixed and in free form.\n" . header_constants()
+    my $constants = "! $NOTICE\n! Valid in fixed and in free form.\n" . header_constants();
+    return ($file => $constants) if $file eq 'constants.fh';
+    return ($file => $constants . lines(map { result_type($of{$_}) . " $_" } @functions))
+      if $file eq 'types.fh';
+    return ($file => $constants
           . join '', map { function_interface($functions[$_], $of{ $functions[$_] }, "tsr_f$_") }
           0 .. $#functions);
 }

@@ -86,6 +86,7 @@ struct request {
     bool has_input;       /* for the linker */
     bool has_source;
     bool has_block_data;
+    bool needs_types; /* a file calls Fortran's functions, and leaves their types to shmem.fh */
     bool no_link;
     bool is_static;
     bool wants_all_static;
@@ -127,15 +128,13 @@ static bool is_fortran_wrapper(void)
     return strcmp(WRAPPER_VARIABLE, "OSHMEM_FC") == 0;
 }
 
-/* BLOCK DATA may hold no interface, so its file gets a shmem.fh that has only the constants. */
-static bool has_block_data(const char *path)
+static bool has_line(const char *path, const char *pattern)
 {
     regex_t statement;
     FILE *const file = fopen(path, "r");
     if (!file)
         return false;
-    if (regcomp(&statement, "^[ \t]*block[ \t]*data[ \ta-z0-9_]*(!.*)?\r?\n",
-                REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+    if (regcomp(&statement, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
         errx(1, "out of memory");
     bool found = false;
     for (char line[1024]; !found && fgets(line, sizeof line, file);)
@@ -143,6 +142,22 @@ static bool has_block_data(const char *path)
     regfree(&statement);
     (void)fclose(file);
     return found;
+}
+
+#define FORTRAN_FUNCTION                                                                           \
+    "shmem_(my_pe|n_pes|ptr|test_lock|[a-z]+_accessible|((int|real)[48]_)?(c?swap|fadd|finc|"      \
+    "fetch))"
+
+/* BLOCK DATA may hold no interface, so it gets a shmem.fh without any. That one must give the
+ * functions' types, or they would be REAL, unless the program does: a type cannot be given twice.
+ */
+static void note_fortran(struct request *request, const char *path)
+{
+    request->has_block_data |= has_line(path, "^[ \t]*block[ \t]*data[ \ta-z0-9_]*(!.*)?\r?\n");
+    request->needs_types |=
+        has_line(path, FORTRAN_FUNCTION "[ \t]*\\(") &&
+        !has_line(path,
+                  "^[ \t]*(integer|real|logical|double)[^!]*" FORTRAN_FUNCTION "[ \t]*[,!\r\n]");
 }
 
 static void note_file(struct request *request, const char *path)
@@ -156,7 +171,7 @@ static void note_file(struct request *request, const char *path)
         named ? !strstr(request->language, "header") : !is_among(ending, header_endings);
     request->has_source |= !is_among(ending, compiled);
     if (is_fortran_wrapper() && strncasecmp(ending, ".f", 2) == 0)
-        request->has_block_data |= has_block_data(path);
+        note_fortran(request, path);
 }
 
 /* Returns whether the argument is for the wrapper alone. */
@@ -231,9 +246,10 @@ static void add_compile_flags(struct words *command, const struct request *reque
 {
     const char *const chosen = chosen_compiler();
     if (request->has_block_data) {
-        char *const constants = join(incdir, "/tessera/fortran/constants");
-        add(command, join("-I", constants));
-        free(constants);
+        char *const folder = join(incdir, request->needs_types ? "/tessera/fortran/types"
+                                                               : "/tessera/fortran/constants");
+        add(command, join("-I", folder));
+        free(folder);
     }
     add(command, join("-I", incdir));
     if (!chosen || strstr(chosen, "gfortran"))
