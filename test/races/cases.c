@@ -39,6 +39,16 @@ static void two_puts(void)
         shmem_long_p(&put_put, 2, 1); /* put_put */
 }
 
+static void equal_puts(void)
+{
+    static long same_value;
+    for (int pe = 0; pe < 3; pe++) {
+        if (me == pe)
+            shmem_long_p(&same_value, 1, 1); /* same_value */
+        barrier_if_fixed();
+    }
+}
+
 static void sync_is_no_quiet(void)
 {
     static long synced;
@@ -49,6 +59,17 @@ static void sync_is_no_quiet(void)
     shmem_sync_all();
     if (me == 2)
         sink = shmem_long_g(&synced, 1); /* synced */
+}
+
+static void put_then_get(void)
+{
+    static long unfinished;
+    if (me != 0)
+        return;
+    shmem_long_p(&unfinished, 1, 1); /* unfinished */
+    if (fixed)
+        shmem_quiet();
+    sink = shmem_long_g(&unfinished, 1); /* unfinished */
 }
 
 static void one_origin(void)
@@ -348,10 +369,10 @@ static void many_flags(void)
 
 static void repeats(void)
 {
-    static long same;
+    static long same[3];
     static long counter;
     for (int i = 0; i < 3; i++) {
-        shmem_long_p(&same, 7, 0);
+        shmem_long_p(&same[me], 7, 0);
         shmem_long_atomic_inc(&counter, 0);
     }
 }
@@ -393,7 +414,9 @@ static void message(void)
 int main(int argc, char **argv)
 {
     static void (*const cases[])(void) = {two_puts,
+                                          equal_puts,
                                           sync_is_no_quiet,
+                                          put_then_get,
                                           one_origin,
                                           fence_is_for_one_pe,
                                           fence_passes_gets,

@@ -222,6 +222,35 @@ static void after_atomic(const void *address, size_t bytes)
     busy = false;
 }
 
+/* These take the clocks' lock outside any call of the library, so a signal's handler must not. */
+static void synchronise(void (*action)(uintptr_t), uintptr_t key)
+{
+    if (busy)
+        return;
+    tsr_race_flush();
+    busy = true;
+    action(key);
+    busy = false;
+}
+
+static void release(uintptr_t key)
+{
+    synchronise(tsr_race_release, key);
+}
+
+static void acquire(uintptr_t key)
+{
+    synchronise(tsr_race_acquire, key);
+}
+
+static void merge_threads(void)
+{
+    const bool was = busy;
+    busy = true;
+    tsr_race_merge_threads();
+    busy = was;
+}
+
 /* Threads share local variables of the first one, as OpenMP's do. */
 static void thread_begins(void)
 {
@@ -236,10 +265,10 @@ TSR_EXPORT const tsr_hook_view_t *tsr_hook_attach_1(void)
                                          .access = on_access,
                                          .before_atomic = before_atomic,
                                          .after_atomic = after_atomic,
-                                         .release = tsr_race_release,
-                                         .acquire = tsr_race_acquire,
+                                         .release = release,
+                                         .acquire = acquire,
                                          .thread_begins = thread_begins,
-                                         .merge_threads = tsr_race_merge_threads};
+                                         .merge_threads = merge_threads};
     pthread_attr_t attributes;
     /* A module that is loaded into a running job says nothing about the rest of the program. */
     if (tsr_race_on || atomic_exchange(&tsr_race_instrumented, true))

@@ -95,9 +95,11 @@ static uintptr_t in_page(const void *site)
     return (uintptr_t)site % 4096;
 }
 
+/* A benchmark's loop repeats one transfer. Those of two PEs race whatever they write. */
 static bool leave_same_bytes(const tsr_finding_t *finding)
 {
-    return finding->acts[0].digest && finding->acts[0].digest == finding->acts[1].digest;
+    const tsr_act_t *const acts = finding->acts;
+    return acts[0].pe == acts[1].pe && acts[0].digest && acts[0].digest == acts[1].digest;
 }
 
 static uint64_t mark_of(const tsr_act_t *act)

@@ -34,7 +34,7 @@ static void advise_completion(char line[LINE], const tsr_finding_t *finding)
     const char *const where = *ctx ? " on its context" : "";
     const bool fenced = (a->flags & (TSR_FENCED | TSR_BUFFER)) == TSR_FENCED;
     const bool follows = (b->flags & (TSR_FENCED | TSR_BUFFER | TSR_BY_CPU)) == TSR_FENCED &&
-                         a->context == b->context;
+                         b->flags & (TSR_WRITES | TSR_ATOMIC) && a->context == b->context;
     if (a->context == TSR_REQUEST_SLOT)
         snprintf(line, LINE, "PE %d must call shmemx_wait_req after %s.", a->pe, routine_of(a));
     else if (a->pe == b->pe)

@@ -84,6 +84,7 @@ static void retire(void *record)
 /* A child's only thread may have been copied while another held the lock. */
 static void merge_in_child(void)
 {
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     merged = true;
     tsr_race_on = false;
     self = threads;
