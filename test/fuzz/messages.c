@@ -224,7 +224,7 @@ static void exchange(int pe, size_t size, bool symmetric)
 /* This PE is both members: the leader, which does not wait, and then the other. */
 static void meet(int pe, bool waits)
 {
-    const tsr_call_t call = {"shmem_sync", NULL};
+    const tsr_call_t call = {.routine = "shmem_sync"};
     const tsr_meeting_t meeting = {"sync", "", "", 1};
     tsr_stream_t leader = {.id = ++meetings, .leader = pe, .size = 2};
     tsr_stream_t member = {.id = meetings, .leader = pe, .rank = 1, .size = 2};
@@ -624,4 +624,27 @@ size_t tsr_chk_list_held(tsr_party_t *parties, size_t room)
     (void)room;
     *parties = (tsr_party_t){.claim = TSR_HOLDS};
     return 1;
+}
+
+static void complete_nothing(void)
+{
+}
+
+/* The checker looks up only routines that complete operations. */
+void *tsr_resolve(void *_Atomic *found, const char *name)
+{
+    assert(strstr(name, "quiet"));
+    *found = (void *)complete_nothing;
+    return (void *)complete_nothing;
+}
+
+/* The race detector is left out. */
+void tsr_race_on_request(const tsr_am_t *message, const tsr_am_origin_t *origin)
+{
+    tsr_am_refuse(message, origin, "a question about races");
+}
+
+void tsr_race_on_reply(const tsr_am_t *message, const tsr_am_origin_t *origin)
+{
+    tsr_race_on_request(message, origin);
 }
