@@ -45,13 +45,13 @@ sub read_dump {
 
 # Only PE 0 runs under callgrind, so that its peer answers at once and it hardly has to poll.
 sub count {
-    my ($name, $bin, @options) = @_;
+    my ($name, $bin, $rows, @options) = @_;
     system("$bin/oshcc", '-O2', '-o', "$work/$name", "$RealBin/device.c") == 0 or exit 1;
     my $callgrind = 'valgrind -q --tool=callgrind --instr-atstart=no --collect-atstart=no --compress-strings=no '
       . '--compress-pos=no --callgrind-out-file="$0.out"';
     run_job(600, "$bin/oshrun", @options, '-n', 2, 'sh', '-c',
         qq{[ \$PMIX_RANK != 0 ] || set -- $callgrind "\$0" "\$@"; [ \$PMIX_RANK = 0 ] || set -- "\$0" "\$@"; exec "\$@"},
-        "$work/$name", @rows)
+        "$work/$name", @$rows)
       or exit 1;
     my %counts;
     for my $dump (glob "$work/$name.out.*") {
@@ -64,12 +64,13 @@ sub count {
     return \%counts;
 }
 
-my $ours = count('tessera', "$prefix/bin", qw(--mca spml ucx --mca spml_ucx_rma device --mca atomic ucx));
-my $theirs = $peer && count('peer', '/usr/bin', '--mca', 'btl', 'tcp,self',
+my $ours = count('tessera', "$prefix/bin", \@rows, qw(--mca spml ucx --mca spml_ucx_rma device --mca atomic ucx));
+# Under valgrind, Open MPI fails a put to a global.
+my $theirs = !$peer ? {} : count('peer', '/usr/bin', [ grep { $_ ne 'static_p' } @rows ], '--mca', 'btl', 'tcp,self',
     qw(--oversubscribe --mca memory ^patcher --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo));
 
 print "| Row | Tessera | Open MPI | Share |\n|---|--:|--:|--:|\n";
 for my $row (@rows) {
     printf "| `%s` | %.0f | %s |\n", $row, $ours->{$row},
-      $peer ? sprintf('%.0f | %.2f', $theirs->{$row}, $ours->{$row} / $theirs->{$row}) : '|';
+      $theirs->{$row} ? sprintf('%.0f | %.2f', $theirs->{$row}, $ours->{$row} / $theirs->{$row}) : '|';
 }

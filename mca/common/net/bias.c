@@ -103,9 +103,11 @@ static bool take(tsr_bias_t *lock, bool visitor, const struct timespec *deadline
         return false;
     }
     lock->by_mutex = true;
+    if (!seat) /* a visit does not break a streak */
+        return true;
     lock->streak = seat == lock->last ? lock->streak + 1 : 0;
     lock->last = seat;
-    if (seat && lock->streak >= STREAK)
+    if (lock->streak >= STREAK)
         atomic_store(&lock->owner, seat);
     return true;
 }

@@ -147,9 +147,13 @@ const char *tsr_driver_open(const tsr_net_settings_t *settings, bool emulate)
     if (emulate && !tsr_ofi.write_level)
         return refuse("libfabric's provider has no one-sided operations");
     struct fi_info *const info = tsr_ofi.info;
-    /* Otherwise it sends a long message by letting anybody read it who guesses a small number. */
-    if (strcmp(info->fabric_attr->prov_name, "tcp;ofi_rxm") == 0)
+    /* Otherwise it sends a long message by letting anybody read it who guesses a small number.
+     * With the first two, where it has them, it also copies none. */
+    if (strcmp(info->fabric_attr->prov_name, "tcp;ofi_rxm") == 0) {
+        set_default("FI_OFI_RXM_ENABLE_DYN_RBUF", 1);
+        set_default("FI_OFI_RXM_EAGER_LIMIT", tsr_ofi.message_max);
         set_default("FI_OFI_RXM_SAR_LIMIT", tsr_ofi.message_max);
+    }
     tsr_ofi_require(fi_fabric(info->fabric_attr, &tsr_ofi.fabric, NULL), "open the fabric");
     tsr_ofi_require(fi_domain(tsr_ofi.fabric, info, &tsr_ofi.domain, NULL), "open the domain");
     const bool has_atomics = info->caps & FI_ATOMIC && tsr_ofi.write_level && tsr_ofi_has_atomics();

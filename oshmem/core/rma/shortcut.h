@@ -32,7 +32,7 @@ TSR_INLINE void *tsr_shortcut_find(shmem_ctx_t ctx, bool atomic, const void *add
 {
     const unsigned world_pe = (unsigned)tsr_context_pe(ctx, pe);
     size_t offset;
-    if (TSR_UNLIKELY(world_pe >= tsr_state.npes))
+    if (TSR_UNLIKELY(world_pe >= tsr_state.rma_npes))
         return NULL;
     if (TSR_LIKELY(tsr_reaches(TSR_SEGMENT_HEAP, address, bytes, &offset)))
         *place = tsr_symm_make(TSR_SEGMENT_HEAP, offset);

@@ -323,12 +323,13 @@ static void build_command(struct words *command, unsigned parts, const struct re
     if (parts & PART_COMPILER)
         add_compiler(command, request);
     if (parts & (PART_COMPILE | PART_INCDIR)) {
-        static char *incdir;
-        incdir = installed("/" WRAPPER_INCDIR);
-        if (parts & PART_COMPILE)
+        char *const incdir = installed("/" WRAPPER_INCDIR);
+        if (parts & PART_COMPILE) {
             add_compile_flags(command, request, incdir);
-        else
+            free(incdir);
+        } else {
             add(command, incdir);
+        }
     }
     if (parts & (PART_COMPILE | PART_LINK))
         add(command, "-pthread");
@@ -337,12 +338,13 @@ static void build_command(struct words *command, unsigned parts, const struct re
     if (request->races)
         add_race_flags(command, parts, user);
     if (parts & (PART_LINK | PART_LIBDIR)) {
-        static char *libdir;
-        libdir = installed("/" WRAPPER_LIBDIR);
-        if (parts & PART_LINK)
+        char *const libdir = installed("/" WRAPPER_LIBDIR);
+        if (parts & PART_LINK) {
             add_link_flags(command, request, libdir);
-        else
+            free(libdir);
+        } else {
             add(command, libdir);
+        }
     }
     if (parts & PART_LIBS) {
         add(command, "tessera");

@@ -30,7 +30,7 @@ static __attribute__((noinline, hot, flatten)) void running(long *heap, shmem_ct
     CASE("negative", exit((int)shmem_long_g(words, -1)));
     CASE("null", shmem_long_p(NULL, 1, 1));
     CASE("stack", shmem_long_p(&local, 1, 1));
-    CASE("beyond", shmem_long_p(heap + (1 << 24), 1, 1));
+    CASE("beyond", shmem_long_p(heap + (1L << 44), 1, 1));
     CASE("overrun", shmem_long_p(heap + 2, 1, 1));
     CASE("constant", shmem_long_atomic_set((long *)&constant, 2, 1));
     CASE("misaligned", shmem_long_atomic_inc((long *)((char *)heap + 4), 1));
