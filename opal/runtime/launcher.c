@@ -189,7 +189,7 @@ void tsr_launcher_wire_up(void)
         protocol->wire_up();
 }
 
-void tsr_launcher_leave(void)
+void tsr_launcher_leave(bool last)
 {
     if (placement.size > 1)
         protocol->leave();
@@ -198,7 +198,8 @@ void tsr_launcher_leave(void)
         free(records);
         records = next;
     }
-    announce(false);
+    if (last)
+        announce(false);
 }
 
 static void disconnect(bool for_all)

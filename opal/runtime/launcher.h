@@ -30,8 +30,9 @@ const tsr_placement_t *tsr_launcher_join(void);
 /* Collective: makes what was published visible. */
 void tsr_launcher_wire_up(void);
 
-/* Collective: ends the round. It waits with tsr_wait_step. */
-void tsr_launcher_leave(void);
+/* Collective: ends the round. It waits with tsr_wait_step. The `last` also tells the launcher
+ * that this PE has finalized. */
+void tsr_launcher_leave(bool last);
 
 /* At exit. The link stays up between rounds, since an MPI library may share it. */
 void tsr_launcher_disconnect(void);

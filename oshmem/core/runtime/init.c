@@ -47,7 +47,7 @@ static void let_tool_finish(const char *routine)
 {
     if (!tsr_tool_finalize)
         return;
-    tsr_leave(routine);
+    tsr_leave(routine, false);
     tsr_group_t *const all = tsr_group_of_range((tsr_group_key_t){0}, 0, 1, tsr_state.job.npes);
     tsr_tool_finalize(all);
     tsr_group_free(all);
@@ -98,7 +98,7 @@ __attribute__((destructor)) void tsr_unloading(void)
         tsr_announce(TSR_EVENT_BARRIER, "exit", NULL);
         depth = 0;
         let_tool_finish("exit");
-        tsr_leave("exit");
+        tsr_leave("exit", true);
         tsr_job_exit_stop();
     }
     tsr_launcher_disconnect();

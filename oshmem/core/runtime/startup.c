@@ -245,7 +245,7 @@ static void await_all(void)
 
 /* A launcher's fence may have a time limit, as Slurm's has, so a late PE is awaited in a barrier of
  * our own. The fence then ensures that its last messages have arrived before a transport closes. */
-void tsr_leave(const char *routine)
+void tsr_leave(const char *routine, bool last)
 {
     tsr_announce(TSR_EVENT_LEAVE, routine, NULL);
     tsr_contexts_destroy(NULL);
@@ -253,13 +253,13 @@ void tsr_leave(const char *routine)
     tsr_peer_exit_begin(routine);
     await_all();
     atomic_store(&tsr_state.finalizing, true);
-    tsr_launcher_leave();
+    tsr_launcher_leave(last);
     tsr_activity_end();
 }
 
 void tsr_stop(void)
 {
-    tsr_leave("shmem_finalize");
+    tsr_leave("shmem_finalize", true);
     tsr_job_exit_stop();
     /* An error is now this PE's alone: the others may be saving their results. */
     tsr_message_setup(tsr_state.job.pe, NULL, tsr_launcher_disconnect);
