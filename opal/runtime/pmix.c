@@ -202,11 +202,22 @@ static pmix_info_t collect_data(void)
     return directive;
 }
 
+/* A fence fails when a PE has gone. The launcher names that one and ends the job, with its status;
+ * only if it does not is there something to add. */
+static void require_fence(pmix_status_t status, const char *action)
+{
+    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
+        tsr_flush_streams();
+        sleep(3);
+    }
+    require(status, action);
+}
+
 static void wire_up(void)
 {
     const pmix_info_t collect = collect_data();
     require(PMIx_Commit(), "publish start-up data");
-    require(PMIx_Fence(NULL, 0, &collect, 1), "exchange start-up data with the other PEs");
+    require_fence(PMIx_Fence(NULL, 0, &collect, 1), "exchange start-up data with the other PEs");
 }
 
 typedef struct fence {
@@ -238,13 +249,7 @@ static void leave(void)
         status = fence.status;
         pthread_mutex_unlock(&fence.lock);
     }
-    /* A PE has failed. The launcher names it and ends the job, with that PE's status; only if
-     * it does not is there something to add. */
-    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
-        tsr_flush_streams();
-        sleep(3);
-    }
-    require(status, "finalize with the other PEs");
+    require_fence(status, "finalize with the other PEs");
 }
 
 static void disconnect(bool for_all)
