@@ -12,23 +12,22 @@
 #define APART __attribute__((flatten, noinline))
 
 /* Takes the lock and returns the operation to use, or does neither. That one stays on the idle list
- * unless the driver keeps it. A search for the key is kept out of the entries' own code. */
-static inline tsr_net_operation_t *enter(tsr_net_link_t *link, tsr_symm_t place, size_t width,
-                                         bool search)
+ * unless the driver keeps it. */
+static inline tsr_net_operation_t *enter(tsr_net_link_t *link, tsr_symm_t place, size_t width)
 {
     tsr_net_worker_t *const worker = link->worker;
     if (width > sizeof(uint64_t))
         __builtin_unreachable();
     if (TSR_UNLIKELY(!tsr_bias_enter(&worker->lock)))
         return NULL;
-    if (TSR_LIKELY((!search || tsr_net_recall_key(link, place)) &&
+    if (TSR_LIKELY(tsr_net_recall_key(link, place) &&
                    place - link->recent.start < link->recent.word_limit && worker->idle))
         return worker->idle;
     tsr_bias_leave();
     return NULL;
 }
 
-/* Returns whether the operation was started, as those below do. */
+/* Returns whether the operation was started. */
 static inline bool leave(tsr_net_link_t *link, tsr_net_status_t status, unsigned work)
 {
     if (TSR_UNLIKELY(status == TSR_NET_PENDING || status == TSR_NET_FAILED))
@@ -40,82 +39,70 @@ static inline bool leave(tsr_net_link_t *link, tsr_net_status_t status, unsigned
     return status != TSR_NET_BUSY;
 }
 
-static inline bool p(tsr_net_link_t *link, uint64_t bits, size_t width, tsr_symm_t dest,
-                     bool search)
+static APART void p_generally(const tsr_net_link_t *link, uint64_t bits, size_t width,
+                              tsr_symm_t dest)
 {
-    const tsr_net_operation_t *const operation = enter(link, dest, width, search);
-    if (TSR_UNLIKELY(!operation))
-        return false;
-    const uint64_t address = tsr_net_address(&link->recent, dest);
-    const tsr_net_local_t own = operation->own;
-    memcpy(own.buffer, &bits, sizeof bits);
-    return leave(link, tsr_driver_put(link->endpoint, &own, width, address, link->recent.handle),
-                 TSR_NET_PUTS);
-}
-
-static APART void p_again(tsr_net_link_t *link, uint64_t bits, size_t width, tsr_symm_t dest)
-{
-    if (!p(link, bits, width, dest, true))
-        tsr_net_put(link->worker, dest, &(uint64_t){bits}, width, link->pe, false);
+    tsr_net_put(link->worker, dest, &bits, width, link->pe, false);
 }
 
 WHOLE void tsr_net_peer_p(void *peer, uint64_t bits, size_t width, tsr_symm_t dest)
 {
-    if (!p(peer, bits, width, dest, false))
-        p_again(peer, bits, width, dest);
-}
-
-static inline bool get_nbi(tsr_net_link_t *link, void *dest, size_t width, tsr_symm_t source,
-                           bool search)
-{
-    if (TSR_UNLIKELY(!enter(link, source, width, search)))
-        return false;
+    tsr_net_link_t *const link = peer;
     const tsr_net_key_t *const key = &link->recent;
-    const tsr_net_status_t status =
-        tsr_driver_post_get(link->endpoint, dest, width, tsr_net_address(key, source), key->handle);
-    return leave(link, status, TSR_NET_POSTED_GETS);
+    const tsr_net_operation_t *const operation = enter(link, dest, width);
+    if (TSR_LIKELY(operation)) {
+        const tsr_net_local_t own = operation->own;
+        const uint64_t address = tsr_net_address(key, dest);
+        memcpy(own.buffer, &bits, sizeof bits);
+        if (leave(link, tsr_driver_put(link->endpoint, &own, width, address, key->handle),
+                  TSR_NET_PUTS))
+            return;
+    }
+    p_generally(link, bits, width, dest);
 }
 
-static APART void get_nbi_again(tsr_net_link_t *link, void *dest, size_t width, tsr_symm_t source)
+static APART void get_nbi_generally(const tsr_net_link_t *link, void *dest, size_t width,
+                                    tsr_symm_t source)
 {
-    if (!get_nbi(link, dest, width, source, true))
-        tsr_net_get(link->worker, dest, source, width, link->pe, true);
+    tsr_net_get(link->worker, dest, source, width, link->pe, true);
 }
 
 WHOLE void tsr_net_peer_get_nbi(void *peer, void *dest, size_t width, tsr_symm_t source)
 {
-    if (!get_nbi(peer, dest, width, source, false))
-        get_nbi_again(peer, dest, width, source);
-}
-
-static inline bool post(tsr_net_link_t *link, const tsr_amo_t *amo, bool search)
-{
-    if (amo->op < TSR_AMO_ADD)
-        __builtin_unreachable();
-    tsr_net_operation_t *const operation = enter(link, amo->target, amo->width, search);
-    if (TSR_UNLIKELY(!operation))
-        return false;
-    operation->request.link = link; /* it may end within the call */
+    tsr_net_link_t *const link = peer;
     const tsr_net_key_t *const key = &link->recent;
-    return leave(link,
-                 tsr_driver_atomic(link->endpoint, &operation->own, amo, false,
-                                   tsr_net_address(key, amo->target), key->handle),
-                 TSR_NET_ATOMICS);
+    if (TSR_UNLIKELY(!enter(link, source, width)) ||
+        !leave(link,
+               tsr_driver_post_get(link->endpoint, dest, width, tsr_net_address(key, source),
+                                   key->handle),
+               TSR_NET_POSTED_GETS))
+        get_nbi_generally(link, dest, width, source);
 }
 
-static APART void post_again(tsr_net_link_t *link, tsr_symm_t target, uint64_t value,
-                             tsr_amo_op_t op, uint32_t width)
+static APART void post_generally(const tsr_net_link_t *link, tsr_symm_t target, uint64_t value,
+                                 tsr_amo_op_t op, uint32_t width)
 {
-    if (!post(link, &(tsr_amo_t){op, width, target, value, 0, false}, true))
-        tsr_net_atomic(link->worker, &(tsr_amo_t){op, width, target, value, 0, false}, link->pe,
-                       NULL, false);
+    tsr_net_atomic(link->worker, &(tsr_amo_t){op, width, target, value, 0, false}, link->pe, NULL,
+                   false);
 }
 
 WHOLE void tsr_net_peer_post(void *peer, tsr_symm_t target, uint64_t value, tsr_amo_op_t op,
                              uint32_t width)
 {
-    if (!post(peer, &(tsr_amo_t){op, width, target, value, 0, false}, false))
-        post_again(peer, target, value, op, width);
+    tsr_net_link_t *const link = peer;
+    const tsr_net_key_t *const key = &link->recent;
+    if (op < TSR_AMO_ADD)
+        __builtin_unreachable();
+    tsr_net_operation_t *const operation = enter(link, target, width);
+    if (TSR_LIKELY(operation)) {
+        operation->request.link = link; /* it may end within the call */
+        const tsr_net_status_t status = tsr_driver_atomic(
+            link->endpoint, &operation->own, &(tsr_amo_t){op, width, target, value, 0, false},
+            false, tsr_net_address(key, target), key->handle);
+        if (leave(link, status, TSR_NET_ATOMICS))
+            return;
+    }
+    post_generally(link, target, value, op, width);
 }
 
 WHOLE unsigned tsr_net_poll(tsr_net_worker_t *worker, unsigned most)
@@ -163,7 +150,7 @@ WHOLE uint64_t tsr_net_peer_g(void *peer, tsr_symm_t source, size_t width)
 {
     tsr_net_link_t *const link = peer;
     const tsr_net_key_t *const key = &link->recent;
-    const tsr_net_operation_t *const operation = enter(link, source, width, true);
+    const tsr_net_operation_t *const operation = enter(link, source, width);
     if (TSR_UNLIKELY(!operation))
         return g_generally(link, source, width);
     const tsr_net_status_t status = tsr_driver_get(link->endpoint, &operation->own, width,
@@ -187,8 +174,7 @@ WHOLE uint64_t tsr_net_peer_fetch(void *peer, tsr_symm_t target, uint64_t value,
     tsr_net_link_t *const link = peer;
     const tsr_net_key_t *const key = &link->recent;
     const tsr_net_operation_t *const operation =
-        op < TSR_AMO_AND || !tsr_driver.no_local_fetching_logic ? enter(link, target, width, true)
-                                                                : NULL;
+        op < TSR_AMO_AND || !tsr_driver.no_local_fetching_logic ? enter(link, target, width) : NULL;
     if (TSR_UNLIKELY(!operation))
         return fetch_generally(link, target, value, compare, op, width);
     const tsr_net_status_t status = tsr_driver_atomic(
