@@ -86,6 +86,11 @@ static const struct level *parse(struct binding_policy *policy, const char *opti
 
 void binding_parse_map(struct binding_policy *policy, const char *text)
 {
+    if (policy->map_text && strcasecmp(policy->map_text, text) != 0)
+        (void)fprintf(stderr,
+                      "oshrun: warning: the mapping %s replaces %s. Give only one, as in --map-by "
+                      "ppr:2:node:PE=4.\n",
+                      text, policy->map_text);
     free(policy->map_text);
     policy->map_text = must(strdup(text));
     policy->pes_per_object = 0;
@@ -107,7 +112,7 @@ hwloc_topology_t binding_topology(void)
 
     /* hwloc's plug-ins find devices, which binding does not need, and take longer to load than the
      * rest of the start. The PEs inherit the setting, as each of them reads the topology too. */
-    setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 0);
+    setenv(BINDING_PLUGINS_VARIABLE, "/nonexistent", 0);
     if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0)
         die(1, "hwloc cannot read this machine's topology: %s.", strerror(errno));
 

@@ -5,6 +5,8 @@
 #include <hwloc.h>
 #include <stdbool.h>
 
+#define BINDING_PLUGINS_VARIABLE "HWLOC_PLUGINS_PATH"
+
 struct level;
 
 struct binding_policy {
@@ -14,7 +16,7 @@ struct binding_policy {
     const struct level *bind;
     int pes_per_object; /* ppr:N, or 0 */
     int cores_per_pe;   /* PE=n, or 0 */
-    const char *cpu_set;
+    char *cpu_set;
     const char *rankfile;
     hwloc_cpuset_t *places; /* by PE, from the rank file */
     bool hwthreads;         /* count hardware threads as cores */

@@ -11,12 +11,17 @@
 
 #define HANDED_OVER "OSHRUN_HANDED_OVER_TO"
 
-bool handover_in_allocation(void)
+int handover_allocated_nodes(void)
 {
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
     if (!nodes)
         nodes = getenv("SLURM_NNODES");
-    return nodes && strtol(nodes, NULL, 10) > 1;
+    return nodes ? (unsigned short)strtol(nodes, NULL, 10) : 0;
+}
+
+bool handover_in_allocation(void)
+{
+    return handover_allocated_nodes() > 1;
 }
 
 /* Whether `word` is in the name of the file that links lead to. */

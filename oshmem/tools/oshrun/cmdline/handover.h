@@ -8,6 +8,9 @@
 /* Whether we are in a Slurm allocation of several nodes. */
 bool handover_in_allocation(void);
 
+/* The nodes of Slurm's allocation, or 0 outside one. */
+int handover_allocated_nodes(void);
+
 /* Finds a launcher and executes it. `hosts` is empty if Slurm chooses the hosts. */
 _Noreturn void handover(const struct options *options, const struct hosts *hosts);
 

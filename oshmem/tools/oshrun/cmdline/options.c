@@ -4,6 +4,8 @@
 
 #include "oshmem/tools/oshrun/cmdline/options.h"
 
+#include "oshmem/tools/oshrun/cmdline/processors.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -150,7 +152,8 @@ static void set_map_by(const struct use *use)
 
 static void set_cpu_set(const struct use *use)
 {
-    use->options->binding.cpu_set = use->value[0];
+    free(use->options->binding.cpu_set);
+    use->options->binding.cpu_set = processors_clean(use->name, use->value[0]);
 }
 
 static void set_rankfile(const struct use *use)
@@ -275,7 +278,7 @@ static void keep_for_mpirun(const struct use *use)
 }
 
 /* The row's help is the option that it stands for, with one value. In that value, the row's own
- * word for a value stands for what the user gave. */
+ * word for a value stands for the count that the user gave. */
 static void same_as(const struct use *use)
 {
     struct words words = {0};
@@ -283,8 +286,8 @@ static void same_as(const struct use *use)
     const char *pattern = words.word[1];
     const char *gap = use->value[0] ? strstr(pattern, use->option->values) : NULL;
     if (gap)
-        words_add(&words, "%.*s%s%s", (int)(gap - pattern), pattern, use->value[0],
-                  gap + strlen(use->option->values));
+        words_add(&words, "%.*s%d%s", (int)(gap - pattern), pattern,
+                  parse_count(use->name, use->value[0]), gap + strlen(use->option->values));
     parse_option(use->options, use->program,
                  (char *[]){words.word[0], words.word[words.count - 1], NULL});
     words_free(&words);
@@ -329,6 +332,8 @@ static const struct option table[] = {
     {"--bynode", "", same_as, "--map-by node"},
     {"--byslot", "", same_as, "--map-by slot"},
     {"--bycore", "", same_as, "--map-by core"},
+    {"--bysocket", "", same_as, "--map-by package"},
+    {"--bind-to-none", "", same_as, "--bind-to none"},
     {"--bind-to-core", "", same_as, "--bind-to core"},
     {"--bind-to-socket", "", same_as, "--bind-to package"},
     {"--get-stack-traces", "", NULL, "accepted: --timeout says what each PE does"},

@@ -39,7 +39,10 @@ static void read_line(const regex_t *form, const char *where, const char *line)
         die(STATUS_USAGE, "%s: ranks end at %d.", where, MAX_PES - 1);
     if (ranks[pe].where)
         die(STATUS_USAGE, "%s: rank %ld was placed before, in %s.", where, pe, ranks[pe].where);
-    ranks[pe] = (struct rank){must(strdup(where)), part(line, parts[2]), part(line, parts[3])};
+    char *slot = part(line, parts[3]);
+    ranks[pe] =
+        (struct rank){must(strdup(where)), part(line, parts[2]), processors_clean(where, slot)};
+    free(slot);
     count = pe < count ? count : (int)pe + 1;
 }
 
@@ -141,6 +144,14 @@ void rankfile_read(struct options *options)
     options->binding.rankfile = hosts_write_copy(&lines);
     words_free(&lines);
     hosts_free(&hosts);
+}
+
+void rankfile_warn(const struct options *options)
+{
+    const int pes = options->binding.rankfile ? options_total_pes(options) : 0;
+    for (int pe = 0; pe < pes; pe++)
+        if (processors_warn(&options->binding, ranks[pe].where, ranks[pe].slot))
+            return;
 }
 
 void rankfile_bind(struct options *options)

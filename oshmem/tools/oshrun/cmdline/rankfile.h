@@ -8,6 +8,9 @@
  * is replaced by a clean copy for a hand-over. */
 void rankfile_read(struct options *options);
 
+/* For a hand-over: processors_warn for the first line that needs it. */
+void rankfile_warn(const struct options *options);
+
 /* For a job on this host: finds each PE's processors. */
 void rankfile_bind(struct options *options);
 

@@ -1,5 +1,9 @@
 #include "oshmem/tools/oshrun/cmdline/translate.h"
 
+#include "oshmem/tools/oshrun/cmdline/handover.h"
+#include "oshmem/tools/oshrun/cmdline/processors.h"
+#include "oshmem/tools/oshrun/cmdline/rankfile.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -193,8 +197,12 @@ void translate_for_mpirun(struct words *command, const struct options *options,
                           const struct hosts *hosts, enum dialect dialect)
 {
     bool prterun = dialect == DIALECT_PRTERUN;
-    if (dialect == DIALECT_ORTE)
+    if (dialect == DIALECT_ORTE) {
         watch_daemons(peer_timeout());
+        rankfile_warn(options);
+        if (options->binding.cpu_set)
+            processors_warn(&options->binding, "--cpu-set", options->binding.cpu_set);
+    }
     words_add(command, "--allow-run-as-root");
     add_binding(command, options, hosts, dialect);
     if (options->report_bindings)
@@ -269,11 +277,28 @@ static long allocated_cpus(void)
     return total;
 }
 
-static void add_srun_placement(struct words *command, const struct options *options)
+/* Left to itself, srun takes the allocation's counts of tasks and nodes, even against
+ * --ntasks-per-node. 0 leaves it so. */
+static long srun_pes(const struct options *options, const struct hosts *hosts)
+{
+    const long per_node = options->binding.pes_per_object;
+    if (options->programs->pes)
+        return options->programs->pes;
+    if (!per_node)
+        return hosts->slots;
+    return per_node * (hosts->names.count ? (long)hosts->names.count : handover_allocated_nodes());
+}
+
+static void add_srun_placement(struct words *command, const struct options *options,
+                               const struct hosts *hosts)
 {
     const struct binding_policy *policy = &options->binding;
-    if (options->programs[0].pes > allocated_cpus())
+    const long per_node = policy->pes_per_object;
+    const long pes = srun_pes(options, hosts);
+    if (pes > allocated_cpus())
         words_add(command, "--overcommit");
+    if (per_node && hosts->names.count == 0)
+        add_number(command, "--nodes", (pes + per_node - 1) / per_node);
     add_number(command, "--ntasks-per-node", policy->pes_per_object);
     add_number(command, "--cpus-per-task", policy->cores_per_pe);
     if (policy->map_text && strncasecmp(policy->map_text, "node", strlen("node")) == 0)
@@ -303,7 +328,7 @@ void translate_for_srun(struct words *command, const struct options *options,
         words_add(command, "--input=none");
     else
         words_add(command, "--input=%d", options->reader);
-    add_srun_placement(command, options);
+    add_srun_placement(command, options, hosts);
     if (options->output.tag)
         words_add(command, "--label");
     add_number(command, "--time", timeout_in(options, 60));
@@ -311,8 +336,7 @@ void translate_for_srun(struct words *command, const struct options *options,
     add_option(command, "--nodelist", *names ? names : NULL);
     free(names);
     add_option(command, "--chdir", program->directory);
-    add_number(command, "-n",
-               program->pes || options->binding.pes_per_object ? program->pes : hosts->slots);
+    add_number(command, "-n", srun_pes(options, hosts));
     words_append(command, program->argv.word);
 }
 
