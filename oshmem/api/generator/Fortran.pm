@@ -64,6 +64,8 @@ my %C_NAMES = (
 
 my %RESULTS = (int => 'integer(4)', long => 'integer(8)', float => 'real(4)', double => 'real(8)',
     'void *' => 'integer(8)');
+my %BOUND_RESULTS = (int => 'integer(c_int)', long => 'integer(c_long)', float => 'real(c_float)',
+    double => 'real(c_double)', 'void *' => 'integer(c_intptr_t)');
 
 # The entry point's parameter, and C's argument. A scalar is a default INTEGER, unless it is data.
 sub by_reference {
@@ -99,20 +101,28 @@ sub header_constants {
     return $text;
 }
 
-sub result_type {
-    my ($routine) = @_;
-    my $is_logical = $routine->{group}{kind} eq 'query' && $routine->{roles}{pe};
-    return $is_logical ? 'logical(4)' : $RESULTS{ $routine->{result} };
+sub is_logical { $_[0]{group}{kind} eq 'query' && $_[0]{roles}{pe} }
+
+sub result_type { is_logical($_[0]) ? 'logical(4)' : $RESULTS{ $_[0]{result} } }
+
+# A default LOGICAL cannot be bind(C), so the header reaches such a function by a second name.
+sub second_entry {
+    my ($name, $routine) = @_;
+    my @params = @{ $routine->{params} };
+    return "TSR_FORTRAN_TWIN int tsr_${name}_(" . join(', ', map { (by_reference($_))[0] } @params)
+      . ")\n{\n    return ${name}_(" . join(', ', map { $_->{name} } @params) . ");\n}\n";
 }
 
 # Some programs declare the functions, and some rely on the header. Only a generic name allows both.
+# With any kinds but those of iso_c_binding, -Wall would report each argument.
 sub function_interface {
     my ($name, $routine, $specific) = @_;
     my @names = ('a' .. 'z')[0 .. $#{ $routine->{params} }];
-    my $list = join ',', @names;
-    my $result = result_type($routine);
-    return lines("interface $name", qq{function $specific($list) bind(C, name="${name}_")})
-      . join('', map { "!GCC\$ ATTRIBUTES NO_ARG_CHECK :: $_\n" . lines("integer(4) $_(*)") } @names)
+    my ($result, $binding) = ($BOUND_RESULTS{ $routine->{result} }, qq{ bind(C, name="${name}_")});
+    ($result, $binding, $specific) = (result_type($routine), '', "tsr_$name") if is_logical($routine);
+    return lines("interface $name", "function $specific(" . join(',', @names) . ")$binding",
+        'use, intrinsic :: iso_c_binding')
+      . join('', map { "!GCC\$ ATTRIBUTES NO_ARG_CHECK :: $_\n" . lines("integer(c_int) $_(*)") } @names)
       . lines("$result $specific", 'end function', 'end interface');
 }
 
@@ -123,7 +133,8 @@ sub files {
       keys %C_NAMES;
     my @names = sort keys %of;
     return ($file => join "\n", qq{/* $NOTICE */\n#include "oshmem/fortran/entry.h"\n},
-        map { (entry($_, $of{$_}, ''), entry($_, $of{$_}, 'p')) } @names)
+        (map { (entry($_, $of{$_}, ''), entry($_, $of{$_}, 'p')) } @names),
+        map { second_entry($_, $of{$_}) } grep { is_logical($of{$_}) } @names)
       if $file eq 'entries.c';
 
     # my_pe and num_pes stay free: programs have variables of those names.
