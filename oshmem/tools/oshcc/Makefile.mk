@@ -8,7 +8,8 @@ wrapper_flags = $(AM_CPPFLAGS) \
 # What a program needs beside libtessera.a.
 static_link_flags = -Wl,--export-dynamic $(PMIX_LIBS) $(HWLOC_LIBS) -ldl
 compiler_wrapper_flags = $(wrapper_flags) -DWRAPPER_STATIC_FLAGS='"$(static_link_flags)"'
-oshcc_SOURCES = oshmem/tools/oshcc/compiler.c oshmem/tools/oshcc/compiler.h \
+oshcc_SOURCES = oshmem/tools/oshcc/block_data.c oshmem/tools/oshcc/block_data.h \
+    oshmem/tools/oshcc/compiler.c oshmem/tools/oshcc/compiler.h \
     oshmem/tools/oshcc/oshcc.c oshmem/tools/oshcc/words.c oshmem/tools/oshcc/words.h
 oshcc_CPPFLAGS = $(compiler_wrapper_flags) -DWRAPPER_VARIABLE='"OSHMEM_CC"' \
     -DWRAPPER_COMPILER='"$(CC)"' -DWRAPPER_MPI='"mpicc"'

@@ -1,6 +1,3 @@
-/* A header of ours that said "use --mpi" would fool __has_include, and passing the compiler's
- * messages through a pipe would lose their colour. So after a failure, the compiler is asked again.
- */
 #include "oshmem/tools/oshcc/compiler.h"
 
 #include <err.h>
@@ -42,48 +39,52 @@ int compiler_run(const struct words *command, const char *remedy)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
-static _Noreturn void check_syntax(const struct words *command, int errors)
+static _Noreturn void check_syntax(const struct words *command, const char *flags, int output)
 {
     static struct words again;
     for (size_t i = 0; i < command->count; i++)
         add(&again, command->word[i]);
     add(&again, "-fsyntax-only");
-    const int nothing = open("/dev/null", O_RDWR);
+    add_split(&again, flags);
+    const int nothing = open("/dev/null", O_RDONLY);
     dup2(nothing, STDIN_FILENO);
-    dup2(nothing, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
     setenv("LC_ALL", "C", 1);
     execvp(again.word[0], (char *const *)again.word);
     _exit(1);
 }
 
-static bool says_mpi_is_missing(const char *line)
+char *compiler_ask(const struct words *command, const char *flags)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        err(1, "cannot start the compiler");
+    const pid_t child = start_child();
+    if (child == 0)
+        check_syntax(command, flags, ends[1]);
+    close(ends[1]);
+    FILE *const output = fdopen(ends[0], "r");
+    if (!output)
+        err(1, "cannot read the compiler's output");
+    char *text = NULL;
+    size_t size = 0;
+    if (getdelim(&text, &size, '\0', output) < 0) {
+        free(text);
+        text = join("", "");
+    }
+    (void)fclose(output);
+    waitpid(child, NULL, 0);
+    return text;
+}
+
+bool compiler_lacks_mpi(const char *messages)
 {
     static const char *const phrases[] = {" mpi.h: No such",  "'mpi.h' file not found",
                                           " mpif.h: No such", "included file 'mpif.h'",
                                           "file 'mpi.mod'",   "file 'mpi_f08.mod'"};
     for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++)
-        if (strstr(line, phrases[i]))
+        if (strstr(messages, phrases[i]))
             return true;
     return false;
-}
-
-bool compiler_lacks_mpi(const struct words *command)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    const pid_t child = start_child();
-    if (child == 0)
-        check_syntax(command, ends[1]);
-    close(ends[1]);
-    FILE *const errors = fdopen(ends[0], "r");
-    if (!errors)
-        return false;
-    bool lacks = false;
-    for (char line[4096]; fgets(line, sizeof line, errors);)
-        lacks |= says_mpi_is_missing(line);
-    (void)fclose(errors);
-    waitpid(child, NULL, 0);
-    return lacks;
 }

@@ -7,7 +7,11 @@
 /* Returns its exit status, or dies of its signal. `remedy` is for one that cannot be run. */
 int compiler_run(const struct words *command, const char *remedy);
 
-/* For a command that has failed: whether it cannot find MPI's header or module. */
-bool compiler_lacks_mpi(const struct words *command);
+/* All that it prints, in English, when it only checks the syntax with these flags added. The caller
+ * frees it. */
+char *compiler_ask(const struct words *command, const char *flags);
+
+/* Whether such messages say that MPI's header or module is missing. */
+bool compiler_lacks_mpi(const char *messages);
 
 #endif

@@ -4,16 +4,17 @@
 #include "config.h"
 
 #include "oshmem/tools/hooks/wrapped.h"
+#include "oshmem/tools/oshcc/block_data.h"
 #include "oshmem/tools/oshcc/compiler.h"
 
 #include <err.h>
 #include <libgen.h>
-#include <regex.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifndef WRAPPER_FORTRAN_FLAGS
@@ -82,11 +83,11 @@ static const char *const header_endings[] = {".h", ".hh", ".hpp", ".hxx", ".H", 
 struct request {
     struct words user;    /* the arguments that are for the compiler */
     unsigned query;       /* the parts to print, or 0 to run the compiler */
+    const char *compiler; /* the user's choice, or NULL */
     const char *language; /* of the last -x, or NULL */
     bool has_input;       /* for the linker */
     bool has_source;
-    bool has_block_data;
-    bool needs_types; /* a file calls Fortran's functions, and leaves their types to shmem.fh */
+    const char *fortran_header; /* the folder of a shmem.fh for BLOCK DATA, or NULL */
     bool no_link;
     bool is_static;
     bool wants_all_static;
@@ -128,38 +129,6 @@ static bool is_fortran_wrapper(void)
     return strcmp(WRAPPER_VARIABLE, "OSHMEM_FC") == 0;
 }
 
-static bool has_line(const char *path, const char *pattern)
-{
-    regex_t statement;
-    FILE *const file = fopen(path, "r");
-    if (!file)
-        return false;
-    if (regcomp(&statement, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
-        errx(1, "out of memory");
-    bool found = false;
-    for (char line[1024]; !found && fgets(line, sizeof line, file);)
-        found = regexec(&statement, line, 0, NULL, 0) == 0;
-    regfree(&statement);
-    (void)fclose(file);
-    return found;
-}
-
-#define FORTRAN_FUNCTION                                                                           \
-    "shmem_(my_pe|n_pes|ptr|test_lock|[a-z]+_accessible|((int|real)[48]_)?(c?swap|fadd|finc|"      \
-    "fetch))"
-
-/* BLOCK DATA may hold no interface, so it gets a shmem.fh without any. That one must give the
- * functions' types, or they would be REAL, unless the program does: a type cannot be given twice.
- */
-static void note_fortran(struct request *request, const char *path)
-{
-    request->has_block_data |= has_line(path, "^[ \t]*block[ \t]*data[ \ta-z0-9_]*(!.*)?\r?\n");
-    request->needs_types |=
-        has_line(path, FORTRAN_FUNCTION "[ \t]*\\(") &&
-        !has_line(path,
-                  "^[ \t]*(integer|real|logical|double)[^!]*" FORTRAN_FUNCTION "[ \t]*[,!\r\n]");
-}
-
 static void note_file(struct request *request, const char *path)
 {
     static const char *const compiled[] = {".o", ".a", ".so", NULL};
@@ -170,8 +139,11 @@ static void note_file(struct request *request, const char *path)
     request->has_input |=
         named ? !strstr(request->language, "header") : !is_among(ending, header_endings);
     request->has_source |= !is_among(ending, compiled);
-    if (is_fortran_wrapper() && strncasecmp(ending, ".f", 2) == 0)
-        note_fortran(request, path);
+    const bool is_fortran = named ? request->language[0] == 'f' : strncasecmp(ending, ".f", 2) == 0;
+    struct stat file; /* a pipe can be read only once */
+    if (is_fortran_wrapper() && is_fortran && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+        block_data_is_in(path))
+        request->fortran_header = FORTRAN_CONSTANTS;
 }
 
 /* Returns whether the argument is for the wrapper alone. */
@@ -219,17 +191,16 @@ static void read_arguments(struct request *request, char **argument)
     }
 }
 
-/* The user's choice, or NULL. */
 static const char *chosen_compiler(void)
 {
     const char *const chosen = getenv(WRAPPER_VARIABLE);
-    return chosen && chosen[strspn(chosen, " \t\r\n")] ? chosen : NULL;
+    return chosen && chosen[strspn(chosen, " \t\r\n")] ? join(chosen, "") : NULL;
 }
 
 /* MPI's wrapper puts its folders after ours, so its own shmem.h is not found. */
 static void add_compiler(struct words *command, const struct request *request)
 {
-    const char *const chosen = chosen_compiler();
+    const char *const chosen = request->compiler;
     add_split(command, request->uses_mpi ? WRAPPER_MPI : chosen ? chosen : WRAPPER_COMPILER);
     if (request->uses_mpi && chosen) {
         const char *const language = strchr(WRAPPER_VARIABLE, '_');
@@ -244,10 +215,9 @@ static void add_compiler(struct words *command, const struct request *request)
 static void add_compile_flags(struct words *command, const struct request *request,
                               const char *incdir)
 {
-    const char *const chosen = chosen_compiler();
-    if (request->has_block_data) {
-        char *const folder = join(incdir, request->needs_types ? "/tessera/fortran/types"
-                                                               : "/tessera/fortran/constants");
+    const char *const chosen = request->compiler;
+    if (request->fortran_header) {
+        char *const folder = join(incdir, request->fortran_header);
         add(command, join("-I", folder));
         free(folder);
     }
@@ -352,11 +322,41 @@ static void build_command(struct words *command, unsigned parts, const struct re
     }
 }
 
+static void choose_fortran_header(struct request *request)
+{
+    static struct words trial;
+    char *const incdir = installed("/" WRAPPER_INCDIR);
+    build_command(&trial, PART_COMMAND & ~(unsigned)PART_LINK, request);
+    if (block_data_needs_types(&trial, incdir))
+        request->fortran_header = FORTRAN_TYPES;
+    free(incdir);
+}
+
+/* A header of ours that said "use --mpi" would fool __has_include, and passing the compiler's
+ * messages through a pipe would lose their colour. So after a failure, the compiler is asked again.
+ */
+static void advise(const struct words *command, const struct request *request)
+{
+    char *const messages = compiler_ask(command, "");
+    char *const incdir = installed("/" WRAPPER_INCDIR);
+    if (!request->uses_mpi && compiler_lacks_mpi(messages))
+        warnx("this program uses MPI. Add --mpi, which builds it with the " WRAPPER_MPI
+              " in PATH.");
+    block_data_advise(messages, incdir);
+    free(incdir);
+    free(messages);
+}
+
 int main(int argc, char **argv)
 {
     static struct request request;
     static struct words command;
+    /* A build that sets both CC and our variable to the wrapper would otherwise never end. */
+    request.compiler = chosen_compiler();
+    unsetenv(WRAPPER_VARIABLE);
     read_arguments(&request, argv + (argc > 0));
+    if (request.fortran_header)
+        choose_fortran_header(&request);
 
     unsigned parts = request.query ? request.query : PART_COMMAND;
     /* With nothing to link, as in `oshcc -v`, a library would make the compiler run the linker.
@@ -371,13 +371,10 @@ int main(int argc, char **argv)
         return fflush(stdout) != 0;
     }
 
-    /* A build that sets both CC and our variable to the wrapper would otherwise never end. */
-    unsetenv(WRAPPER_VARIABLE);
     const int status = compiler_run(
         &command, request.uses_mpi ? "--mpi needs an MPI library's commands in PATH."
                                    : "Install it, or name another in " WRAPPER_VARIABLE ".");
-    if (status == 1 && request.has_source && !request.uses_mpi && compiler_lacks_mpi(&command))
-        warnx("this program uses MPI. Add --mpi, which builds it with the " WRAPPER_MPI
-              " in PATH.");
+    if (status == 1 && request.has_source)
+        advise(&command, &request);
     return status;
 }
