@@ -10,5 +10,6 @@ libtessera_la_SOURCES += opal/process/advice.c opal/process/area.c opal/process/
     opal/process/fork.c opal/process/fork.h opal/process/maps.c opal/process/maps.h \
     opal/process/memlock.c opal/process/memlock.h
 libtessera_la_SOURCES += opal/process/imports.c opal/process/imports.h opal/process/static.h
+libtessera_la_SOURCES += opal/process/handlers.c opal/process/handlers.h
 # With initfirst, our constructor runs before any other can start a thread or add a fork handler.
 libtessera_la_LDFLAGS += -Wc,-static-libgcc -Wl,-z,initfirst

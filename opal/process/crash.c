@@ -46,7 +46,7 @@ static void set_handler(int number, void (*handler)(int))
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 }
 
@@ -149,7 +149,8 @@ void tsr_crash_catch(void)
     struct rlimit core;
     if (getrlimit(RLIMIT_CORE, &core) == 0 && core.rlim_cur > 0)
         for (size_t i = 0; i < sizeof dumping / sizeof *dumping; i++)
-            catch_if_default(dumping[i], &(struct sigaction){.sa_handler = die_of});
+            catch_if_default(dumping[i],
+                             &(struct sigaction){.sa_handler = die_of, .sa_flags = SA_RESTART});
     catching = true;
     tsr_crash_adopt();
 }

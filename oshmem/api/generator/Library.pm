@@ -41,7 +41,8 @@ sub definition {
 # Fortran's end in an underscore. The last three come before the C library's: see opal/process.
 sub version_script {
     my $names = join '', map { "    $_->{name};\n    p$_->{name};\n" } routines(@_);
-    return "/* $NOTICE */\n{\nglobal:\n$names    *_;\n    tsr_*;\n    _Fork;\n    fork;\n    madvise;\n    mlockall;\nlocal:\n    *;\n};\n";
+    my $libc = join '', map { "    $_;\n" } qw(_Fork fork madvise mlockall sigaction siginterrupt __sysv_signal);
+    return "/* $NOTICE */\n{\nglobal:\n$names    *_;\n    tsr_*;\n${libc}local:\n    *;\n};\n";
 }
 
 sub files {

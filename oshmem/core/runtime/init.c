@@ -19,6 +19,7 @@
 #include "oshmem/core/memory/segment.h"
 #include "oshmem/core/rma/view.h"
 #include "oshmem/core/runtime/job_exit.h"
+#include "oshmem/core/runtime/output_order.h"
 #include "oshmem/core/runtime/startup.h"
 #include "oshmem/core/state/activity.h"
 #include "oshmem/core/state/events.h"
@@ -150,6 +151,7 @@ __attribute__((constructor)) static void on_load(int argc, char **argv, char **e
     /* A launcher reads through a pipe, for which stdio would hold lines back until too late. */
     if (tsr_launcher_present() && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
         setvbuf(stdout, NULL, _IOLBF, 0);
+    tsr_output_order_watch();
     errno = error;
 }
 
@@ -171,6 +173,7 @@ static void start(const char *routine, int requested)
         tsr_status_start();
     }
     tsr_start(requested == SHMEM_THREAD_MULTIPLE);
+    tsr_output_order_start();
     tsr_memlock_resume();
     tsr_launch_variables_take_back();
     tsr_activity_end();

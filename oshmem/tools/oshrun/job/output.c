@@ -4,7 +4,11 @@
  *
  * Lines go out in the order in which they were written. A pipe does not say when its bytes came,
  * but epoll lists pipes in the order in which they became readable. So each pipe is made to hold a
- * single write, and the PE's next one waits until that has been read. */
+ * single write, and the PE's next one waits until that has been read.
+ *
+ * A PE whose wait a signal could interrupt makes its pipes large, and enters no collective until
+ * they have been read (oshmem/core/runtime/output_order.c). Nothing in a small pipe is therefore
+ * from after a barrier that a line in a large one came before, and small pipes are read first. */
 #include "oshmem/tools/oshrun/job/output.h"
 
 #include "oshmem/tools/oshrun/job/outlet.h"
@@ -48,8 +52,9 @@ struct sink {
     struct outlet *outlet;
     int own; /* takes oshrun's messages; closing it ends the thread */
     bool terminal;
-    int pipes;              /* an epoll set */
-    struct stream *streams; /* oshrun's own is the last */
+    int pipes;                  /* an epoll set */
+    struct epoll_event *events; /* room for all of them */
+    struct stream *streams;     /* oshrun's own is the last */
     size_t count;
     size_t held;
     const struct stream *mid_line; /* whose line the file ends in, if any */
@@ -218,22 +223,35 @@ static void release_overdue(struct sink *sink)
         end_line(sink);
 }
 
+static void read_listed(struct sink *sink, struct epoll_event event)
+{
+    struct stream *stream = event.data.ptr;
+    do
+        read_stream(sink, stream);
+    while (stream->fd >= 0 && (event.events & EPOLLHUP));
+}
+
 /* Passes on what there is, or else waits for some if it may. Returns whether there was any. */
 static bool carry(struct sink *sink, bool may_wait)
 {
-    struct epoll_event events[16];
+    struct epoll_event *events = sink->events;
     bool timed = sink->held > 0 || evbuffer_get_length(sink->behind) > 0;
     int patience = timed ? PROMPT_MS / 2 : -1;
-    int ready = epoll_wait(sink->pipes, events, COUNT_OF(events), may_wait ? patience : 0);
+    int ready = epoll_wait(sink->pipes, events, (int)sink->count, may_wait ? patience : 0);
+    int large = 0;
     for (int i = 0; i < ready; i++) {
-        struct stream *stream = events[i].data.ptr;
+        const struct stream *stream = events[i].data.ptr;
         /* One read empties a pipe of one page, and the next write lists it. Were it listed here
          * too, the write's own notice could come late and keep an early place for a later line. */
-        bool emptied = fcntl(stream->fd, F_GETPIPE_SZ) == getpagesize();
-        do
-            read_stream(sink, stream);
-        while (stream->fd >= 0 && (events[i].events & EPOLLHUP));
-        if (stream->fd >= 0 && !emptied)
+        if (fcntl(stream->fd, F_GETPIPE_SZ) == getpagesize())
+            read_listed(sink, events[i]);
+        else
+            events[large++] = events[i];
+    }
+    for (int i = 0; i < large; i++) {
+        struct stream *stream = events[i].data.ptr;
+        read_listed(sink, events[i]);
+        if (stream->fd >= 0)
             watch(sink, stream, EPOLL_CTL_MOD);
     }
     if (timed)
@@ -318,6 +336,7 @@ void output_prepare(int pes, int reader, const struct output_policy *chosen)
             die(1, "cannot watch the PEs' output: %s.", strerror(errno));
         sinks[i].behind = must(evbuffer_new());
         sinks[i].streams = must(calloc(2 * (size_t)pes + 1, sizeof(struct stream)));
+        sinks[i].events = must(calloc(2 * (size_t)pes + 1, sizeof(struct epoll_event)));
         sinks[i].ready = must(evbuffer_new());
     }
 }
