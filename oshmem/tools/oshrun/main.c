@@ -8,6 +8,7 @@
 #include "oshmem/tools/oshrun/cmdline/rankfile.h"
 #include "oshmem/tools/oshrun/cmdline/settings.h"
 #include "oshmem/tools/oshrun/job/job.h"
+#include "oshmem/tools/oshrun/job/spawn.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -37,6 +38,10 @@ int main(int argc, char **argv)
     static struct hosts hosts;
     fill_standard_descriptors();
     options_parse(&options, argv + (argc > 0));
+    if (options.exec) {
+        processors_restrict(&options.binding);
+        spawn_in_place(options.programs);
+    }
     settings_export(&options);
     preload_for_python(&options);
     profile_prepare(&options);

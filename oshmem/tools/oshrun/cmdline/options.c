@@ -156,6 +156,11 @@ static void set_cpu_set(const struct use *use)
     use->options->binding.cpu_set = processors_clean(use->name, use->value[0]);
 }
 
+static void set_exec(const struct use *use)
+{
+    use->options->exec = true;
+}
+
 static void set_rankfile(const struct use *use)
 {
     use->options->binding.rankfile = use->value[0];
@@ -307,6 +312,7 @@ static const struct option table[] = {
     {"--bind-to", "LEVEL", set_bind_to, "none, hwthread, core, l3cache, numa, package, ..."},
     {"--map-by", "LEVEL[:PE=n]", set_map_by, "a level, slot, node or ppr:N:LEVEL"},
     {"--cpu-set, --cpu-list", "LIST", set_cpu_set, "use only these cores, as in 0,2-3"},
+    {"--exec", "", set_exec, "start no job: keep to --cpu-set and become the program"},
     {"-rf, --rankfile", "FILE", set_rankfile, "read each PE's host and cores from FILE"},
     {"--use-hwthread-cpus", "", set_hwthreads, "count hardware threads as cores"},
     {"--report-bindings", "", set_report_bindings, "print where each PE runs"},

@@ -32,6 +32,7 @@ struct options {
     double timeout; /* seconds, or 0 */
     bool check, hostile;
     bool report_bindings;
+    bool exec;
 };
 
 /* Ends oshrun on a mistake, and after --help or --version. */

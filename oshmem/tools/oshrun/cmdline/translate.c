@@ -65,7 +65,21 @@ static void add_rankfile(struct words *command, const struct binding_policy *pol
         words_add(command, "--map-by");
         words_add(command, "rankfile:file=%s:OVERSUBSCRIBE%s", policy->rankfile,
                   policy->hwthreads ? ":HWTCPUS" : "");
+        /* Allowed to oversubscribe, PRRTE otherwise binds nothing and checks no slot. */
+        add_option(command, "--bind-to",
+                   policy->hwthreads ? "hwthread:overload-allowed" : "core:overload-allowed");
     }
+}
+
+/* PRRTE's own --cpu-set is a mapping, which changes the number of PEs and their hosts. So there
+ * each PE starts as oshrun, which binds itself and becomes the program. */
+static void add_cpu_set_wrapper(struct words *command, const struct binding_policy *policy)
+{
+    char *self = must(realpath("/proc/self/exe", NULL));
+    words_add(command, "%s", self);
+    free(self);
+    add_option(command, "--cpu-set", policy->cpu_set);
+    words_split(command, policy->hwthreads ? "--use-hwthread-cpus --exec" : "--exec", " ");
 }
 
 /* Allowed to oversubscribe, PRRTE puts every PE on the first host unless it maps by slot or node.
@@ -78,9 +92,15 @@ static void add_binding(struct words *command, const struct options *options,
         add_rankfile(command, policy, dialect);
         return;
     }
-    add_option(command, "--cpu-set", policy->cpu_set);
+    const bool wrapped = policy->cpu_set && dialect != DIALECT_ORTE;
+    if (wrapped &&
+        (policy->cores_per_pe || binding_maps_inside_nodes(policy) ||
+         (policy->bind_text && strncasecmp(policy->bind_text, "none", strlen("none")) != 0)))
+        die(STATUS_USAGE, "with prterun or Open MPI 5, each PE gets the whole --cpu-set, so it "
+                          "cannot go with this --bind-to or --map-by. Use a rank file.");
+    add_option(command, wrapped ? "--bind-to" : "--cpu-set", wrapped ? "none" : policy->cpu_set);
     const char *map = policy->map_text ? policy->map_text : dialect == DIALECT_ORTE ? "" : "slot";
-    bool by_level = strncasecmp(map, "slot", strlen("slot")) != 0 &&
+    bool by_level = !policy->pes_per_object && strncasecmp(map, "slot", strlen("slot")) != 0 &&
                     strncasecmp(map, "node", strlen("node")) != 0;
     bool fits =
         hosts->names.count > 1 && (hosts->slotless || options->programs->pes <= hosts->slots);
@@ -99,7 +119,7 @@ static void add_binding(struct words *command, const struct options *options,
         if (*map)
             add_placement(command, "--map-by", map, "", dialect);
     }
-    if (policy->bind_text)
+    if (policy->bind_text && !wrapped)
         add_placement(command, "--bind-to", policy->bind_text, "", dialect);
 }
 
@@ -150,7 +170,8 @@ static void add_exports(struct words *command, const struct program *program, en
     words_free(&exports);
 }
 
-static void add_program(struct words *command, const struct program *program, enum dialect dialect)
+static void add_program_options(struct words *command, const struct program *program,
+                                enum dialect dialect)
 {
     add_exports(command, program, dialect);
     add_option(command, "--hostfile", program->hostfile);
@@ -159,7 +180,6 @@ static void add_program(struct words *command, const struct program *program, en
     free(hosts);
     add_option(command, "--wdir", program->directory);
     add_number(command, "-n", program->pes);
-    words_append(command, program->argv.word);
 }
 
 static void add_output_options(struct words *command, const struct output_policy *output)
@@ -229,7 +249,10 @@ void translate_for_mpirun(struct words *command, const struct options *options,
     for (size_t i = 0; i < options->program_count; i++) {
         if (i > 0)
             words_add(command, ":");
-        add_program(command, &options->programs[i], dialect);
+        add_program_options(command, &options->programs[i], dialect);
+        if (options->binding.cpu_set && dialect != DIALECT_ORTE)
+            add_cpu_set_wrapper(command, &options->binding);
+        words_append(command, options->programs[i].argv.word);
     }
 }
 

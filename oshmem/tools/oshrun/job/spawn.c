@@ -158,6 +158,15 @@ void spawn_prepare(const struct options *options)
         setenv("OMPI_MCA_mpi_oversubscribe", "1", 0);
 }
 
+void spawn_in_place(const struct program *program)
+{
+    hwloc_topology_t topology = binding_topology();
+    if (hwloc_set_cpubind(topology, hwloc_get_root_obj(topology)->cpuset, 0) != 0)
+        die(1, "cannot keep to --cpu-set: %s.", strerror(errno));
+    execvp(find_program(program), program->argv.word);
+    die(STATUS_CANNOT_RUN, "cannot run %s: %s.", program->argv.word[0], strerror(errno));
+}
+
 static _Noreturn void become_pe(int pe, const int output[2], int pmi, char *const *environment)
 {
     struct plan *plan = &plans[pe];

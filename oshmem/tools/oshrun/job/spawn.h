@@ -12,6 +12,9 @@ void spawn_prepare(const struct options *options);
 /* Returns -1, with errno, if there can be no more processes. */
 pid_t spawn_pe(int pe);
 
+/* Becomes the program, on all the processors of binding_topology. */
+_Noreturn void spawn_in_place(const struct program *program);
+
 /* For a PE that has exited: says so if it never got to run its program. */
 bool spawn_explain_failure(int pe);
 
