@@ -88,6 +88,9 @@ struct request {
     bool has_input;       /* for the linker */
     bool has_source;
     const char *fortran_header; /* the folder of a shmem.fh for BLOCK DATA, or NULL */
+    bool names_fortran_header;
+    bool has_c;
+    bool has_fortran;
     bool no_link;
     bool is_static;
     bool wants_all_static;
@@ -140,10 +143,22 @@ static void note_file(struct request *request, const char *path)
         named ? !strstr(request->language, "header") : !is_among(ending, header_endings);
     request->has_source |= !is_among(ending, compiled);
     const bool is_fortran = named ? request->language[0] == 'f' : strncasecmp(ending, ".f", 2) == 0;
+    request->has_fortran |= is_fortran;
+    request->has_c |= !is_fortran && strcmp(ending, ".c") == 0;
     struct stat file; /* a pipe can be read only once */
-    if (is_fortran_wrapper() && is_fortran && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-        block_data_is_in(path))
+    if (is_fortran_wrapper() && is_fortran && !request->names_fortran_header &&
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) && block_data_is_in(path))
         request->fortran_header = FORTRAN_CONSTANTS;
+}
+
+/* The user's -I follows ours, so one for another shmem.fh has to be repeated before it. */
+static void note_include_folder(struct request *request, const char *folder)
+{
+    const bool types = strstr(folder, FORTRAN_TYPES);
+    if (types || strstr(folder, FORTRAN_CONSTANTS)) {
+        request->fortran_header = types ? FORTRAN_TYPES : FORTRAN_CONSTANTS;
+        request->names_fortran_header = true;
+    }
 }
 
 /* Returns whether the argument is for the wrapper alone. */
@@ -180,6 +195,8 @@ static void read_arguments(struct request *request, char **argument)
         add(&request->user, word);
         if (strncmp(word, "-x", 2) == 0)
             request->language = word[2] ? word + 2 : argument[1];
+        if (strncmp(word, "-I", 2) == 0)
+            note_include_folder(request, word[2] || !argument[1] ? word : argument[1]);
         if (is_among(word, take_value) && argument[1])
             add(&request->user, *++argument);
         else if (is_among(word, stop_before_link))
@@ -222,7 +239,8 @@ static void add_compile_flags(struct words *command, const struct request *reque
         free(folder);
     }
     add(command, join("-I", incdir));
-    if (!chosen || strstr(chosen, "gfortran"))
+    /* CMake gives a Fortran compiler a C file, and gcc would warn of each flag. */
+    if ((!chosen || strstr(chosen, "gfortran")) && (request->has_fortran || !request->has_c))
         add_split(command, WRAPPER_FORTRAN_FLAGS);
 }
 
@@ -355,7 +373,7 @@ int main(int argc, char **argv)
     request.compiler = chosen_compiler();
     unsetenv(WRAPPER_VARIABLE);
     read_arguments(&request, argv + (argc > 0));
-    if (request.fortran_header)
+    if (request.fortran_header && !request.names_fortran_header)
         choose_fortran_header(&request);
 
     unsigned parts = request.query ? request.query : PART_COMMAND;
