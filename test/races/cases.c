@@ -300,6 +300,37 @@ static void copies(void)
     shmem_free(block);
 }
 
+static void strings(void)
+{
+    static char measured[16], rewritten[16], compared[16];
+    char text[16];
+    if (me == 0) {
+        shmem_putmem(measured, "word", 5, 1); /* measured */
+        shmem_getmem(text, rewritten, 5, 1);  /* rewritten */
+        shmem_putmem(compared + 1, "word", 5, 1);
+    }
+    barrier_if_fixed();
+    if (me == 1) {
+        sink = (long)strlen(measured);                /* measured */
+        strncpy(rewritten, "word", sizeof rewritten); /* rewritten */
+        sink = strcmp(compared, "differs at once");
+    }
+}
+
+static void processor_atomic(void)
+{
+    static long two_kinds;
+    if (me == 0)
+        shmem_long_atomic_inc(&two_kinds, 1); /* two_kinds */
+    barrier_if_fixed();
+    if (me == 1)
+        __atomic_fetch_add(&two_kinds, 1, __ATOMIC_SEQ_CST); /* two_kinds */
+    if (me == 0)
+        raise_flag(2);
+    while (me == 2 && !__atomic_fetch_add(flag, 0, __ATOMIC_SEQ_CST))
+        continue;
+}
+
 static void pointer(void)
 {
     static long pointed;
@@ -432,6 +463,8 @@ int main(int argc, char **argv)
                                           buffers,
                                           private_source,
                                           copies,
+                                          strings,
+                                          processor_atomic,
                                           polling,
                                           ping_pong,
                                           many_flags,

@@ -4,6 +4,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
 
 /* The linters read this file without OpenMP. */
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
@@ -123,9 +126,61 @@ static void turns(void)
     }
 }
 
+static long shared[4];
+
+static void update(long *word)
+{
+    shmem_long_get(word, &shared[3], 1, 1);
+    ++*word;
+}
+
+static void update_first(void)
+{
+    update(&shared[0]);
+}
+
+static void rarer_turns(void)
+{
+    static once_flag once = ONCE_FLAG_INIT;
+    static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+    const struct timespec until = {.tv_sec = time(NULL) + 1000};
+    mtx_t mutex;
+    mtx_init(&mutex, mtx_plain);
+#pragma omp parallel num_threads(2)
+    {
+        call_once(&once, update_first);
+        sink = shared[0];
+        mtx_lock(&mutex);
+        update(&shared[1]);
+        mtx_unlock(&mutex);
+        pthread_rwlock_clockwrlock(&lock, CLOCK_REALTIME, &until);
+        update(&shared[2]);
+        pthread_rwlock_unlock(&lock);
+    }
+    mtx_destroy(&mutex);
+}
+
+/* After this, threads are no longer told apart. */
+static void turns_by_pipe(void)
+{
+    int ends[2];
+    if (pipe(ends))
+        shmem_global_exit(2);
+#pragma omp parallel num_threads(2)
+    {
+        char byte = 0;
+        if (omp_get_thread_num() == 1)
+            sink = read(ends[0], &byte, 1);
+        update_first();
+        if (omp_get_thread_num() == 0)
+            sink = write(ends[1], &byte, 1);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    static void (*const cases[])(void) = {turns, local_buffer, one_thread_meets, quiet_too_soon};
+    static void (*const cases[])(void) = {turns, rarer_turns, local_buffer, one_thread_meets,
+                                          quiet_too_soon};
     fixed = argc < 2 || strcmp(argv[1], "racy") != 0;
     int level;
     shmem_init_thread(SHMEM_THREAD_MULTIPLE, &level);
@@ -136,5 +191,6 @@ int main(int argc, char **argv)
     }
     if (argc > 2)
         pieces_of_work();
+    turns_by_pipe();
     shmem_finalize();
 }

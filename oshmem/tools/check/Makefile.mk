@@ -18,7 +18,7 @@ libtessera_check_la_SOURCES = $(check_wrappers) opal/process/mapping.c opal/proc
     oshmem/tools/check/races/direct.c oshmem/tools/check/races/findings.c \
     oshmem/tools/check/races/messages.c oshmem/tools/check/races/operations.c \
     oshmem/tools/check/races/order.c oshmem/tools/check/races/private.h \
-    oshmem/tools/check/races/races.h oshmem/tools/check/races/shadow.c \
+    oshmem/tools/check/races/races.h oshmem/tools/check/races/request.h oshmem/tools/check/races/shadow.c \
     oshmem/tools/check/races/sync.c oshmem/tools/check/races/text.c \
     oshmem/tools/check/races/threads.c
 libtessera_check_la_LDFLAGS = $(component_link_flags) -Wl,-rpath,'$$ORIGIN'

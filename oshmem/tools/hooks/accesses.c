@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 tsr_hook_view_t tsr_hook_view;
 
@@ -113,4 +114,52 @@ TSR_WRAP(int, memcmp, const void *left, const void *right, size_t bytes)
     note_range(left, bytes, false, SITE);
     note_range(right, bytes, false, SITE);
     return __real_memcmp(left, right, bytes);
+}
+
+TSR_WRAP(size_t, strlen, const char *text)
+{
+    const size_t length = __real_strlen(text);
+    note_range(text, length + 1, false, SITE);
+    return length;
+}
+
+TSR_WRAP(char *, strcpy, char *dest, const char *source)
+{
+    const size_t bytes = tsr_hook_view.filter ? __real_strlen(source) + 1 : 0;
+    note_range(source, bytes, false, SITE);
+    note_range(dest, bytes, true, SITE);
+    return __real_strcpy(dest, source);
+}
+
+TSR_WRAP(char *, strncpy, char *dest, const char *source, size_t bytes)
+{
+    if (tsr_hook_view.filter) {
+        note_range(source, tsr_min(strnlen(source, bytes) + 1, bytes), false, SITE);
+        note_range(dest, bytes, true, SITE);
+    }
+    return __real_strncpy(dest, source, bytes);
+}
+
+/* Only the bytes up to the first difference decide the result. */
+static void note_compared(const char *left, const char *right, size_t most, void *site)
+{
+    if (!tsr_hook_view.filter || most == 0)
+        return;
+    size_t last = 0;
+    while (last < most - 1 && left[last] && left[last] == right[last])
+        last++;
+    note_range(left, last + 1, false, site);
+    note_range(right, last + 1, false, site);
+}
+
+TSR_WRAP(int, strcmp, const char *left, const char *right)
+{
+    note_compared(left, right, SIZE_MAX, SITE);
+    return __real_strcmp(left, right);
+}
+
+TSR_WRAP(int, strncmp, const char *left, const char *right, size_t most)
+{
+    note_compared(left, right, most, SITE);
+    return __real_strncmp(left, right, most);
 }

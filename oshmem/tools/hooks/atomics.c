@@ -26,8 +26,7 @@ TSR_HOOK(void, acquire, const void *key)
 TSR_HOOK(void, atomic_thread_fence, ORDER order)
 {
     atomic_thread_fence(memory_order_seq_cst);
-    if (tsr_hook_view.filter)
-        tsr_hook_view.merge_threads();
+    tsr_hook_merge_threads();
 }
 
 TSR_HOOK(void, atomic_signal_fence, ORDER order)

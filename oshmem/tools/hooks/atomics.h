@@ -6,10 +6,10 @@
 
 #include "oshmem/tools/hooks/hooks.h"
 
-static inline void before(const void *address, size_t bytes, void *site)
+static inline void before(const void *address, size_t bytes, bool computes, void *site)
 {
     if (tsr_hook_view.filter)
-        tsr_hook_view.before_atomic(address, bytes, site);
+        tsr_hook_view.before_atomic(address, bytes, computes, site);
 }
 
 static inline void after(const void *address, size_t bytes)
@@ -19,11 +19,11 @@ static inline void after(const void *address, size_t bytes)
 }
 
 #define ORDER __attribute__((unused)) int
-#define UPDATE(bits, name, operation)                                                              \
+#define UPDATE(bits, name, operation, computes)                                                    \
     TSR_HOOK(uint##bits##_t, atomic##bits##_##name, uint##bits##_t *word, uint##bits##_t value,    \
              ORDER order)                                                                          \
     {                                                                                              \
-        before(word, sizeof *word, __builtin_return_address(0));                                   \
+        before(word, sizeof *word, computes, __builtin_return_address(0));                         \
         const uint##bits##_t old = APPLY(operation, word, value);                                  \
         after(word, sizeof *word);                                                                 \
         return old;                                                                                \
@@ -32,7 +32,7 @@ static inline void after(const void *address, size_t bytes)
     TSR_HOOK(result, atomic##bits##_compare_exchange_##name, uint##bits##_t *word, parameter,      \
              uint##bits##_t value, ORDER order, ORDER otherwise)                                   \
     {                                                                                              \
-        before(word, sizeof *word, __builtin_return_address(0));                                   \
+        before(word, sizeof *word, false, __builtin_return_address(0));                            \
         __attribute__((unused)) const bool swapped = SWAP_IF(word, expected, value);               \
         after(word, sizeof *word);                                                                 \
         return answer;                                                                             \
@@ -46,16 +46,16 @@ static inline void after(const void *address, size_t bytes)
     }                                                                                              \
     TSR_HOOK(void, atomic##bits##_store, uint##bits##_t *word, uint##bits##_t value, ORDER order)  \
     {                                                                                              \
-        before(word, sizeof *word, __builtin_return_address(0));                                   \
+        before(word, sizeof *word, false, __builtin_return_address(0));                            \
         (void)APPLY(exchange_n, word, value);                                                      \
     }                                                                                              \
-    UPDATE(bits, exchange, exchange_n)                                                             \
-    UPDATE(bits, fetch_add, fetch_add)                                                             \
-    UPDATE(bits, fetch_sub, fetch_sub)                                                             \
-    UPDATE(bits, fetch_and, fetch_and)                                                             \
-    UPDATE(bits, fetch_or, fetch_or)                                                               \
-    UPDATE(bits, fetch_xor, fetch_xor)                                                             \
-    UPDATE(bits, fetch_nand, fetch_nand)                                                           \
+    UPDATE(bits, exchange, exchange_n, false)                                                      \
+    UPDATE(bits, fetch_add, fetch_add, value != 0)                                                 \
+    UPDATE(bits, fetch_sub, fetch_sub, value != 0)                                                 \
+    UPDATE(bits, fetch_and, fetch_and, value != (uint##bits##_t)-1)                               \
+    UPDATE(bits, fetch_or, fetch_or, value != 0)                                                   \
+    UPDATE(bits, fetch_xor, fetch_xor, value != 0)                                                 \
+    UPDATE(bits, fetch_nand, fetch_nand, true)                                                     \
     COMPARE(bits, strong, int, uint##bits##_t *old, old, swapped)                                  \
     COMPARE(bits, weak, int, uint##bits##_t *old, old, swapped)                                    \
     COMPARE(bits, val, uint##bits##_t, uint##bits##_t old, &old, old)

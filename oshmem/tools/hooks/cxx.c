@@ -5,7 +5,6 @@
 TSR_WRAP(void, _ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE, void *condition,
          void *lock)
 {
-    if (tsr_hook_view.filter)
-        tsr_hook_view.merge_threads();
+    tsr_hook_merge_threads();
     __real__ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE(condition, lock);
 }

@@ -27,4 +27,10 @@ static inline void tsr_hook_acquire(const void *key)
         tsr_hook_view.acquire((uintptr_t)key);
 }
 
+static inline void tsr_hook_merge_threads(void)
+{
+    if (tsr_hook_view.filter)
+        tsr_hook_view.merge_threads();
+}
+
 #endif

@@ -194,8 +194,7 @@ static void run_task(void *argument)
 
 static void merge(void)
 {
-    if (tsr_hook_view.filter)
-        tsr_hook_view.merge_threads();
+    tsr_hook_merge_threads();
 }
 
 TSR_WRAP(void, GOMP_task, body_t *body, void *data, copy_t *copy, long bytes, long alignment,

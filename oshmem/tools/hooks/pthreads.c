@@ -1,11 +1,12 @@
-/* The synchronisation of POSIX threads. Taking an object acquires its address, even if that fails,
- * and giving it up releases it. */
+/* The synchronisation of POSIX and C11 threads. Taking an object acquires its address, even if that
+ * fails, and giving it up releases it. */
 #include "oshmem/tools/hooks/hooks.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <threads.h>
 
 typedef struct start {
     void *(*run)(void *);
@@ -84,6 +85,18 @@ TAKES(sem_timedwait, (object, until), sem_t *object, UNTIL)
 TAKES(sem_clockwait, (object, clock, until), sem_t *object, clockid_t clock, UNTIL)
 TAKES(pthread_mutex_clocklock, (object, clock, until), pthread_mutex_t *object, clockid_t clock,
       UNTIL)
+TAKES(pthread_clockjoin_np, (object, value, clock, until), pthread_t object, void **value,
+      clockid_t clock, UNTIL)
+TAKES(pthread_rwlock_clockrdlock, (object, clock, until), pthread_rwlock_t *object, clockid_t clock,
+      UNTIL)
+TAKES(pthread_rwlock_clockwrlock, (object, clock, until), pthread_rwlock_t *object, clockid_t clock,
+      UNTIL)
+TAKES(mtx_lock, (object), mtx_t *object)
+TAKES(mtx_trylock, (object), mtx_t *object)
+TAKES(mtx_timedlock, (object, until), mtx_t *object, UNTIL)
+GIVES(mtx_unlock, mtx_t *object)
+GIVES(cnd_signal, cnd_t *object)
+GIVES(cnd_broadcast, cnd_t *object)
 GIVES(pthread_mutex_unlock, pthread_mutex_t *object)
 GIVES(pthread_spin_unlock, pthread_spinlock_t *object)
 GIVES(pthread_rwlock_unlock, pthread_rwlock_t *object)
@@ -95,6 +108,20 @@ WAITS(pthread_cond_timedwait, (object, mutex, until), pthread_cond_t *object,
       pthread_mutex_t *mutex, UNTIL)
 WAITS(pthread_cond_clockwait, (object, mutex, clock, until), pthread_cond_t *object,
       pthread_mutex_t *mutex, clockid_t clock, UNTIL)
+WAITS(cnd_wait, (object, mutex), cnd_t *object, mtx_t *mutex)
+WAITS(cnd_timedwait, (object, mutex, until), cnd_t *object, mtx_t *mutex, UNTIL)
+
+/* Threads may wake each other through what these make, which is not followed. */
+#define MERGES(name, arguments, ...)                                                               \
+    TSR_WRAP(int, name, __VA_ARGS__)                                                               \
+    {                                                                                              \
+        tsr_hook_merge_threads();                                                                  \
+        return __real_##name arguments;                                                            \
+    }
+MERGES(pipe, (ends), int *ends)
+MERGES(pipe2, (ends, flags), int *ends, int flags)
+MERGES(eventfd, (count, flags), unsigned count, int flags)
+MERGES(socketpair, (domain, type, protocol, ends), int domain, int type, int protocol, int *ends)
 
 /* The second wait keeps a fast thread's next release from a slow one's acquire. */
 TSR_WRAP(int, pthread_barrier_wait, pthread_barrier_t *barrier)
@@ -108,7 +135,7 @@ TSR_WRAP(int, pthread_barrier_wait, pthread_barrier_t *barrier)
 }
 
 typedef struct once {
-    pthread_once_t *control;
+    void *control;
     void (*run)(void);
 } once_t;
 
@@ -127,4 +154,11 @@ TSR_WRAP(int, pthread_once, pthread_once_t *control, void (*run)(void))
     const int result = __real_pthread_once(control, run_once);
     tsr_hook_acquire(control);
     return result;
+}
+
+TSR_WRAP(void, call_once, once_flag *control, void (*run)(void))
+{
+    once = (once_t){control, run};
+    __real_call_once(control, run_once);
+    tsr_hook_acquire(control);
 }

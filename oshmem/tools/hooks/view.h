@@ -14,7 +14,9 @@ enum {
 typedef struct tsr_hook_view {
     const _Atomic uint8_t *filter; /* by address: 0 where no access can matter */
     void (*access)(const void *address, size_t bytes, bool stores, void *site);
-    void (*before_atomic)(const void *address, size_t bytes, void *site); /* unless it only loads */
+    /* Unless it only loads. It `computes` if it is arithmetic that changes the word, and so no
+     * poll. */
+    void (*before_atomic)(const void *address, size_t bytes, bool computes, void *site);
     void (*after_atomic)(const void *address, size_t bytes);
 
     /* What a thread did before a release precedes what another does after acquiring that key. A

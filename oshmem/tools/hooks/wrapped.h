@@ -31,6 +31,17 @@
     ",--wrap=omp_set_nest_lock,--wrap=omp_unset_nest_lock,--wrap=omp_test_nest_lock"               \
     ",--wrap=GOMP_sections_start,--wrap=GOMP_sections_next,--wrap=GOMP_single_start"               \
     ",--wrap=pthread_cond_clockwait,--wrap=pthread_mutex_clocklock,--wrap=sem_clockwait"           \
+    ",--wrap=pthread_clockjoin_np,--wrap=pthread_rwlock_clockrdlock"                               \
+    ",--wrap=pthread_rwlock_clockwrlock,--wrap=mtx_lock,--wrap=mtx_trylock,--wrap=mtx_timedlock"   \
+    ",--wrap=mtx_unlock,--wrap=cnd_wait,--wrap=cnd_timedwait,--wrap=cnd_signal"                    \
+    ",--wrap=cnd_broadcast,--wrap=call_once,--wrap=pipe,--wrap=pipe2,--wrap=eventfd"               \
+    ",--wrap=socketpair,--wrap=strlen,--wrap=strcpy,--wrap=strncpy,--wrap=strcmp,--wrap=strncmp"   \
+    ",--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort"              \
     ",--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE"
+
+/* A static language library follows the hooks' archive in the link, too late to draw these from it.
+ */
+#define TSR_KEEP_OPTION "-Wl,-u,__wrap_pthread_create"
+#define TSR_KEEP_CXX_OPTION "-Wl,-u,__wrap___cxa_guard_acquire"
 
 #endif

@@ -292,10 +292,13 @@ static void add_race_flags(struct words *command, unsigned parts, const struct w
                                ? "-cpp"
                                : "-Wno-unknown-warning-option -Wno-tsan -U_FORTIFY_SOURCE "
                                  "-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset "
-                                 "-fno-builtin-memcmp");
+                                 "-fno-builtin-memcmp -fno-builtin-strcpy -fno-builtin-strncpy");
     }
     if (parts & PART_LINK) {
         add(command, TSR_WRAP_OPTION);
+        add(command, TSR_KEEP_OPTION);
+        if (strcmp(WRAPPER_VARIABLE, "OSHMEM_CXX") == 0)
+            add(command, TSR_KEEP_CXX_OPTION);
         add(command, "-ltessera_races");
         add(command, "-ldl");
     }

@@ -186,8 +186,8 @@ static void on_access(const void *address, size_t bytes, bool stores, void *site
 }
 
 /* The processor's atomics all count as sequentially consistent. In symmetric memory they
- * synchronise with other PEs too, and go with the library's atomics of any type. */
-static void before_atomic(const void *address, size_t bytes, void *site)
+ * synchronise with other PEs too. */
+static void before_atomic(const void *address, size_t bytes, bool computes, void *site)
 {
     const uintptr_t start = (uintptr_t)address;
     tsr_extent_t extent = tsr_span(start, bytes);
@@ -196,7 +196,7 @@ static void before_atomic(const void *address, size_t bytes, void *site)
     if (is_symmetric(extent) || owner_of(&extent) >= 0) {
         flush();
         record(&(run_t){2 * (uintptr_t)site + 1, start, start + bytes, tsr_race_time()},
-               TSR_ATOMIC);
+               TSR_ATOMIC | (computes ? TSR_COMPUTES : 0));
     } else if (tsr_race_threads_apart()) {
         flush();
         tsr_race_release(start);

@@ -2,30 +2,11 @@
  * operation's effect asks about it. On one node an inbox keeps all senders' messages in order, and
  * a PE asks even itself by message, so nobody waits. Across hosts the sender waits for a receipt.
  * A clock travels ahead of the requests that use it, and only when it has changed. */
-#include "oshmem/tools/check/races/private.h"
+#include "oshmem/tools/check/races/request.h"
 
 enum {
     PIECE = TSR_AM_PAYLOAD_MIN / sizeof(tsr_stamp_t) / 2
 };
-
-typedef enum subject {
-    CLOCK_BEGINS,
-    CLOCK_GOES_ON,
-    ACCESS,
-    OBSERVE,
-    PUT_CLOCK,
-    GET_CLOCK,
-    TELL_THREADS,
-    FINDING,
-    TALLY
-} subject_t;
-
-typedef struct request {
-    uint32_t subject;
-    uint32_t awaited;
-    tsr_ticket_t ticket;
-    tsr_extent_t extent; /* or a mailbox's key, in `start` */
-} request_t;
 
 typedef struct reply {
     tsr_ticket_t ticket;
@@ -167,6 +148,11 @@ static void accept_act(const tsr_am_t *message, const tsr_am_origin_t *origin, c
 {
     if (act->pe < 0 || act->pe >= tsr_job()->npes || act->routine >= tsr_chk_routine_count)
         tsr_am_refuse(message, origin, "routine %u on PE %d", act->routine, act->pe);
+    /* These become fields of a clock's key, where a larger one would stand for another PE. */
+    if (act->thread >= TSR_RACE_THREADS || act->target < 0 || act->target >= tsr_job()->npes ||
+        act->lane >= TSR_FIRST_LANE + TSR_RACE_LANES)
+        tsr_am_refuse(message, origin, "thread %u, target %d and lane %u", act->thread, act->target,
+                      act->lane);
 }
 
 static void take_finding(const tsr_am_t *message, const tsr_am_origin_t *origin)
@@ -198,6 +184,8 @@ static tsr_clock_t *serve(const tsr_am_t *message, const tsr_am_origin_t *origin
     case ACCESS:
         tsr_am_read_payload(message, origin, &event.act, sizeof event.act);
         accept_act(message, origin, &event.act);
+        if (event.act.pe != origin->pe)
+            tsr_am_refuse(message, origin, "an access by PE %d", event.act.pe);
         tsr_shadow_access(&event, locate(message, origin, request->extent), true);
         return NULL;
     case OBSERVE:

@@ -121,12 +121,34 @@ static void await_fetch(tsr_context_record_t *context, fetch_t fetch)
     pthread_mutex_unlock(&lock);
 }
 
+/* A waiter learns from every write that its word has had, so a writer that runs ahead would hide a
+ * wait for too little, or a missing acknowledgement. A line's first few flags are therefore late,
+ * and by different times on neighbouring PEs, which lets the waiter see them one by one. */
+static void space_flags(const void *site)
+{
+    enum {
+        SITES = 256,
+        PER_SITE = 3,
+        PAUSES = 24
+    };
+    static atomic_uint uses[SITES];
+    static atomic_uint pauses;
+    atomic_uint *const used = &uses[tsr_chk_mix(0, (uintptr_t)site) % SITES];
+    if (pauses >= PAUSES || *used >= PER_SITE)
+        return;
+    ++*used;
+    pauses++;
+    nanosleep(&(struct timespec){.tv_nsec = (1L + tsr_job()->pe % 4) * 2 * TSR_MILLISECOND}, NULL);
+}
+
 void tsr_race_operation(const tsr_call_t *call, const tsr_operation_t *operation)
 {
     tsr_context_record_t *const context = followed(operation->ctx);
     const int target = context ? world_pe(context, operation->pe) : -1;
     if (target < 0)
         return;
+    if ((operation->signal || (operation->type && !operation->fetches)) && !tsr_chk_in_handler())
+        space_flags(call->site);
     const tsr_extent_t remote = extent_of(operation, operation->remote, operation->remote_stride);
     const tsr_extent_t local = extent_of(operation, operation->local, operation->local_stride);
     const uint8_t domain = context->of_shared ? TSR_SHARED_DOMAIN : 0;

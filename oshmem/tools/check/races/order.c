@@ -12,7 +12,10 @@ bool tsr_race_conflict(const tsr_act_t *a, const tsr_act_t *b)
     const unsigned both = a->flags & b->flags;
     if (!(either & TSR_WRITES) || either & TSR_SILENT)
         return false;
-    if (both & TSR_ATOMIC && (a->type == b->type || !a->type || !b->type))
+    /* The processor's atomics do not exclude a network's, so two updates may lose one. Swaps
+     * and stores are let pass, as programs poll and raise flags with them. */
+    const bool mixed = both & TSR_WRITES && either & TSR_COMPUTES && (either ^ both) & TSR_BY_CPU;
+    if (both & TSR_ATOMIC && !mixed && (a->type == b->type || !a->type || !b->type))
         return false;
     if (a->pe != b->pe)
         return !(either & TSR_BLIND);

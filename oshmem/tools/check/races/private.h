@@ -13,13 +13,14 @@
 enum {
     TSR_WRITES = 1,
     TSR_ATOMIC = 2,
-    TSR_OPEN = 4,     /* it outlasts its call, until its context completes it */
-    TSR_FENCED = 8,   /* a fence orders it */
-    TSR_BY_CPU = 16,  /* a load or a store */
-    TSR_BUFFER = 32,  /* an operation's local side */
-    TSR_SILENT = 64,  /* a handler's: it synchronises, and conflicts with nothing */
-    TSR_BLIND = 128,  /* its PE has ways to synchronise with others that are not seen */
-    TSR_PRIVATE = 256 /* in memory that `free` may pass between threads unseen */
+    TSR_OPEN = 4,      /* it outlasts its call, until its context completes it */
+    TSR_FENCED = 8,    /* a fence orders it */
+    TSR_BY_CPU = 16,   /* a load or a store */
+    TSR_BUFFER = 32,   /* an operation's local side */
+    TSR_SILENT = 64,   /* a handler's: it synchronises, and conflicts with nothing */
+    TSR_BLIND = 128,   /* its PE has ways to synchronise with others that are not seen */
+    TSR_PRIVATE = 256, /* in memory that `free` may pass between threads unseen */
+    TSR_COMPUTES = 512 /* a processor's atomic that does arithmetic */
 };
 
 enum {
@@ -116,7 +117,7 @@ void tsr_race_thread_ends(void);
 /* findings.c */
 typedef struct tsr_finding {
     tsr_act_t acts[2];
-    bool called_before; /* the first was, but had not ended */
+    uint8_t called_before; /* the first was, but had not ended */
     int owner;
     uintptr_t address;
     void *made; /* where the owner allocated the heap block, or NULL */

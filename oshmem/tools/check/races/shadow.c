@@ -100,9 +100,10 @@ static bool same_kind(const tsr_act_t *a, const tsr_act_t *b)
 /* Whether all that conflicts with `old` conflicts with `act` too. */
 static bool covers(const tsr_act_t *act, const tsr_act_t *old)
 {
-    const unsigned kind = act->flags & (TSR_WRITES | TSR_ATOMIC | TSR_SILENT);
-    return kind == TSR_WRITES || (kind == (old->flags & (TSR_WRITES | TSR_ATOMIC | TSR_SILENT)) &&
-                                  act->type == old->type);
+    const unsigned kind = TSR_WRITES | TSR_ATOMIC | TSR_SILENT;
+    const unsigned telling = kind | (act->flags & TSR_ATOMIC ? TSR_BY_CPU | TSR_COMPUTES : 0);
+    return (act->flags & kind) == TSR_WRITES ||
+           (!((act->flags ^ old->flags) & telling) && act->type == old->type);
 }
 
 /* Reports a race, and returns whether `old` is needless from now on. */

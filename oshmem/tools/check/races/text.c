@@ -10,7 +10,7 @@ static const char *routine_of(const tsr_act_t *act)
     if (!(act->flags & TSR_BY_CPU))
         return tsr_chk_routines[act->routine];
     if (act->flags & TSR_ATOMIC)
-        return "an atomic store";
+        return act->flags & TSR_COMPUTES ? "an atomic update" : "an atomic store";
     return act->flags & TSR_WRITES ? "a store" : "a load";
 }
 
@@ -57,7 +57,13 @@ static void advise(char line[LINE], const tsr_finding_t *finding)
 {
     const tsr_act_t *const a = &finding->acts[0];
     const tsr_act_t *const b = &finding->acts[1];
-    if (a->flags & b->flags & TSR_ATOMIC)
+    const bool atomics = a->flags & b->flags & TSR_ATOMIC;
+    if (atomics && (a->flags | b->flags) & TSR_BY_CPU)
+        snprintf(
+            line, LINE,
+            "The processor's atomics do not exclude OpenSHMEM's. Use a shmem_ atomic for both,\n"
+            "or put shmem_barrier_all between them.");
+    else if (atomics)
         snprintf(line, LINE,
                  "Atomics exclude each other only if %s.\nOtherwise put shmem_barrier_all between "
                  "them.",
