@@ -133,9 +133,11 @@ static void merge_sites(tsr_profile_t *profile)
     for (tsr_merged_pe_t *pe = profile->pes; pe < profile->pes + profile->pe_count; pe++) {
         pe->uses = tsr_calloc(pe->part->sites, sizeof *pe->uses);
         for (uint32_t i = 0; i < pe->part->sites; i++, count++) {
-            if (pe->part->magic != TSR_PART_MAGIC_1)
-                profile->details[count] = tsr_part_details(pe->part)[i];
-            rows[count] = (struct row){&tsr_part_sites(pe->part)[i], &profile->details[count], pe};
+            /* A shared name's folder goes into the part with it, which may be merged again. */
+            tsr_part_detail_t *detail = pe->part->magic == TSR_PART_MAGIC_1
+                                            ? &profile->details[count]
+                                            : &tsr_part_details(pe->part)[i];
+            rows[count] = (struct row){&tsr_part_sites(pe->part)[i], detail, pe};
         }
     }
     share_names(rows, count);
