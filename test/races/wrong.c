@@ -46,5 +46,14 @@ int main(void)
     shmem_barrier_all();
     if (me == 1)
         printf("reused source: %ld\n", data[3]);
+
+    if (me == 0) {
+        shmem_long_p(&data[4], 42, 0);
+        shmem_fence();
+        shmem_long_atomic_set(&flags[0], 2, 1);
+    } else {
+        shmem_long_wait_until(&flags[0], SHMEM_CMP_EQ, 2);
+        printf("a fence for two PEs: %ld\n", shmem_long_g(&data[4], 0));
+    }
     shmem_finalize();
 }

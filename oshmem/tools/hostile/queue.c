@@ -1,7 +1,8 @@
 /* The operations that are held. They go when a quiet demands it, or else, since every operation
- * must arrive in the end, on a timer. The newest to each PE goes first, then atomics and signals,
- * then the rest, in an order that the seed gives. A pause lets the target act on a flag that has
- * overtaken its data. Holds and pauses are long for a line's first uses, and then ever rarer. */
+ * must arrive in the end, on a timer. The newest to each PE go first, then the rest; among each,
+ * atomics and signals lead, in an order that the seed gives. A pause lets the target act on a flag
+ * that has overtaken its data. Holds and pauses are long for a line's first uses, and then ever
+ * rarer. */
 #include "oshmem/core/diagnosis/checker.h"
 #include "oshmem/tools/hostile/hostile.h"
 
@@ -136,7 +137,7 @@ static void drain(shmem_ctx_t ctx, int pe)
         size_t newer = 0;
         while (newer < chosen && entries[turns[newer].index].held.pe != held->pe)
             newer++;
-        const uint64_t class = newer == chosen ? 0 : held->atomic || held->signal ? 1 : 2;
+        const uint64_t class = (newer == chosen ? 0U : 2U) + !(held->atomic || held->signal);
         turns[chosen++] =
             (turn_t){class << 62 | tsr_chk_mix(tsr_chk_mix(seed, entries[i].serial), 0) >> 2, i};
     }
