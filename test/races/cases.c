@@ -300,6 +300,17 @@ static void copies(void)
     shmem_free(block);
 }
 
+static void stack_element(void)
+{
+    static long remote[4];
+    long element[4];
+    shmem_long_get_nbi(element, remote, 4, 1); /* stack_element */
+    if (fixed)
+        shmem_quiet();
+    sink = element[2]; /* stack_element */
+    shmem_quiet();
+}
+
 static void strings(void)
 {
     static char measured[16], rewritten[16], compared[16];
@@ -464,6 +475,7 @@ int main(int argc, char **argv)
                                           private_source,
                                           copies,
                                           strings,
+                                          stack_element,
                                           processor_atomic,
                                           polling,
                                           ping_pong,

@@ -25,4 +25,5 @@ reports() {
 
 operations='put_put synced unfenced third_party passed_get other_context other_team atomic_put
     two_sizes two_types two_domains strided locked reduced one_way same_value unfinished'
-accesses='load unsignalled early_result early_sum local offset copied measured rewritten two_kinds'
+accesses='load unsignalled early_result early_sum local offset copied
+    measured rewritten two_kinds stack_element'

@@ -52,7 +52,7 @@ static inline void after(const void *address, size_t bytes)
     UPDATE(bits, exchange, exchange_n, false)                                                      \
     UPDATE(bits, fetch_add, fetch_add, value != 0)                                                 \
     UPDATE(bits, fetch_sub, fetch_sub, value != 0)                                                 \
-    UPDATE(bits, fetch_and, fetch_and, value != (uint##bits##_t)-1)                               \
+    UPDATE(bits, fetch_and, fetch_and, value != (uint##bits##_t) - 1)                              \
     UPDATE(bits, fetch_or, fetch_or, value != 0)                                                   \
     UPDATE(bits, fetch_xor, fetch_xor, value != 0)                                                 \
     UPDATE(bits, fetch_nand, fetch_nand, true)                                                     \

@@ -37,6 +37,9 @@
     ",--wrap=cnd_broadcast,--wrap=call_once,--wrap=pipe,--wrap=pipe2,--wrap=eventfd"               \
     ",--wrap=socketpair,--wrap=strlen,--wrap=strcpy,--wrap=strncpy,--wrap=strcmp,--wrap=strncmp"   \
     ",--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort"              \
+    ",--wrap=_gfortran_transfer_integer_write,--wrap=_gfortran_transfer_logical_write"             \
+    ",--wrap=_gfortran_transfer_real_write,--wrap=_gfortran_transfer_complex_write"                \
+    ",--wrap=_gfortran_transfer_character_write,--wrap=_gfortran_transfer_array_write"             \
     ",--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE"
 
 /* A static language library follows the hooks' archive in the link, too late to draw these from it.

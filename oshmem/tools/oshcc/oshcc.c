@@ -293,6 +293,11 @@ static void add_race_flags(struct words *command, unsigned parts, const struct w
                                : "-Wno-unknown-warning-option -Wno-tsan -U_FORTIFY_SOURCE "
                                  "-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset "
                                  "-fno-builtin-memcmp -fno-builtin-strcpy -fno-builtin-strncpy");
+        /* Otherwise clang takes the elements of a local array for private, though the array's
+         * address has been passed on. */
+        const char *const chosen = chosen_compiler();
+        if (strstr(chosen ? chosen : WRAPPER_COMPILER, "clang"))
+            add(command, "-Wp,-mllvm,-capture-tracking-max-uses-to-explore=0");
     }
     if (parts & PART_LINK) {
         add(command, TSR_WRAP_OPTION);

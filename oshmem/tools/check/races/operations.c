@@ -138,7 +138,8 @@ static void space_flags(const void *site)
         return;
     ++*used;
     pauses++;
-    nanosleep(&(struct timespec){.tv_nsec = (1L + tsr_job()->pe % 4) * 2 * TSR_MILLISECOND}, NULL);
+    const long step = 2 * TSR_MILLISECOND;
+    nanosleep(&(struct timespec){.tv_nsec = (1 + tsr_job()->pe % 4) * step}, NULL);
 }
 
 void tsr_race_operation(const tsr_call_t *call, const tsr_operation_t *operation)
