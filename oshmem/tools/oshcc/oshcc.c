@@ -280,8 +280,9 @@ static void add_link_flags(struct words *command, const struct request *request,
  * so the driver never learns of the sanitizer, and does not link its library. gfortran does so only
  * when it preprocesses. Built-in copies, fortified ones and code that is made at link time would
  * have no hooks. */
-static void add_race_flags(struct words *command, unsigned parts, const struct words *user)
+static void add_race_flags(struct words *command, unsigned parts, const struct request *request)
 {
+    const struct words *const user = &request->user;
     for (size_t i = 0; i < user->count; i++)
         if (strncmp(user->word[i], "-fsanitize=", strlen("-fsanitize=")) == 0 &&
             (strstr(user->word[i], "thread") || strstr(user->word[i], "address")))
@@ -295,8 +296,7 @@ static void add_race_flags(struct words *command, unsigned parts, const struct w
                                  "-fno-builtin-memcmp -fno-builtin-strcpy -fno-builtin-strncpy");
         /* Otherwise clang takes the elements of a local array for private, though the array's
          * address has been passed on. */
-        const char *const chosen = chosen_compiler();
-        if (strstr(chosen ? chosen : WRAPPER_COMPILER, "clang"))
+        if (strstr(request->compiler ? request->compiler : WRAPPER_COMPILER, "clang"))
             add(command, "-Wp,-mllvm,-capture-tracking-max-uses-to-explore=0");
     }
     if (parts & PART_LINK) {
@@ -332,7 +332,7 @@ static void build_command(struct words *command, unsigned parts, const struct re
     for (size_t i = 0; (parts & PART_USER) && i < user->count; i++)
         add(command, user->word[i]);
     if (request->races)
-        add_race_flags(command, parts, user);
+        add_race_flags(command, parts, request);
     if (parts & (PART_LINK | PART_LIBDIR)) {
         char *const libdir = installed("/" WRAPPER_LIBDIR);
         if (parts & PART_LINK) {
