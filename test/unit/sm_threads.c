@@ -83,6 +83,26 @@ static void same_bits(double *terms, size_t count)
     meet();
 }
 
+/* A member that is ahead must leave its last word for those who have yet to read it. */
+static void words_in_a_row(uint32_t *words)
+{
+    for (uint32_t round = 0; round < (uint32_t)calls; round++) {
+        const size_t count = 1 + round / 2 % 2;
+        words[0] = words[1] = round * (uint32_t)me->group.rank;
+        if ((int)(round % 50) == me->group.rank)
+            usleep(100);
+        CHECK(library_run(&(tsr_coll_t){.op = TSR_COLL_REDUCE,
+                                        .dest = words,
+                                        .source = words,
+                                        .count = count,
+                                        .width = sizeof *words,
+                                        .type = TSR_UINT32,
+                                        .reduction = TSR_SUM,
+                                        .combine = tsr_combiner(TSR_UINT32, TSR_SUM)}));
+        CHECK_EQ(words[count - 1], round * (uint32_t)(size * (size - 1) / 2));
+    }
+}
+
 static void *run_member(void *member)
 {
     me = member;
@@ -90,6 +110,7 @@ static void *run_member(void *member)
     CHECK(tsr_sm_enable(&me->group, &me->module));
     mix_t mix = {me->group.rank, size, own->dest, own->source, true, (uint64_t)size, 0};
     mix_collectives(&mix, calls);
+    words_in_a_row((uint32_t *)own->dest);
     same_bits((double *)own->dest, 2);
     same_bits((double *)own->dest, 1000);
     tsr_sm_disable(&me->group, me->module);

@@ -1,5 +1,4 @@
-/* The barrier with no payload. A pair keeps both flags in one line, and no turn passes: the miss
- * that takes the line for a member's store also brings it the other's flag. */
+/* The barrier with no payload. */
 #include "barrier.h"
 
 __attribute__((noinline)) uint64_t tsr_sm_await_long(tsr_sm_flag_t *flag, uint64_t value)
@@ -22,12 +21,9 @@ bool tsr_sm_sync_entry(tsr_group_t *group, void *state, const tsr_coll_t *call)
     (void)group;
     (void)call;
     tsr_sm_t *const sm = state;
-    if (!sm->pair.own) {
+    if (sm->pair.own)
+        tsr_sm_pair_sync(sm);
+    else
         sync_group(sm);
-        return true;
-    }
-    tsr_sm_raise(sm->pair.own, ++sm->pair.syncs);
-    tsr_wake(sm->pair.pe); /* while the line is on its way */
-    tsr_sm_await(sm, sm->pair.other, sm->pair.syncs);
     return true;
 }

@@ -133,6 +133,15 @@ static inline void tsr_sm_barrier(tsr_sm_t *sm, size_t bytes)
         tsr_sm_wake(sm, sm->heads);
 }
 
+/* A pair keeps both flags in one line, and no turn passes: the miss that takes the line for a
+ * member's store also brings it the other's flag. */
+static inline void tsr_sm_pair_sync(tsr_sm_t *sm)
+{
+    tsr_sm_raise(sm->pair.own, ++sm->pair.syncs);
+    tsr_wake(sm->pair.pe); /* while the line is on its way */
+    tsr_sm_await(sm, sm->pair.other, sm->pair.syncs);
+}
+
 /* A barrier with no payload. */
 tsr_coll_fn_t tsr_sm_sync_entry;
 

@@ -32,6 +32,19 @@ void tsr_sm_combine_all(tsr_sm_t *sm, void *dest, const void *source, tsr_combin
     }
 }
 
+/* A word travels in the line of a pair's flags. Two sets take turns, for the reason that slots do.
+ */
+static void combine_pair(tsr_sm_t *sm, const tsr_coll_t *call, size_t bytes)
+{
+    uint64_t *const posted = sm->members[0].board->pair_words[sm->pair.syncs % 2];
+    uint64_t words[2] = {0};
+    tsr_copy(&words[sm->rank], call->source, bytes);
+    posted[sm->rank] = words[sm->rank];
+    tsr_sm_pair_sync(sm);
+    words[!sm->rank] = posted[!sm->rank];
+    call->combine(call->dest, &words[0], &words[1], call->count);
+}
+
 bool tsr_sm_reduce_staged(tsr_group_t *group, void *state, const tsr_coll_t *call)
 {
     (void)group;
@@ -41,6 +54,8 @@ bool tsr_sm_reduce_staged(tsr_group_t *group, void *state, const tsr_coll_t *cal
         return false;
     if (bytes == 0)
         tsr_sm_sync(sm);
+    else if (sm->pair.own && bytes <= sizeof(uint64_t))
+        combine_pair(sm, call, bytes);
     else
         tsr_sm_combine_all(sm, call->dest, call->source, call->combine, call->count, bytes);
     return true;

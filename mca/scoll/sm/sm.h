@@ -51,6 +51,7 @@ typedef struct tsr_sm_board {
     atomic_int arrived;       /* of the owner and its children, likewise: see tree.c */
     /* Rank 0's serve the whole group. */
     alignas(SM_APART) tsr_sm_flag_t pair[2]; /* a pair's syncs, by rank */
+    uint64_t pair_words[2][2];               /* what they carry, by turns and by rank */
     _Atomic uint64_t present;                /* who has come to a meeting */
     tsr_sm_slot_t up[2];                     /* used in turn: see barrier.h */
     tsr_sm_slot_t down;                      /* a leader's result, for its domain */
