@@ -1,7 +1,8 @@
 /* A breadth-first search of a random directed graph whose vertices are spread over the PEs.
  *
- * Each PE follows the edges from its vertices of one level. A get shows whether an edge's end is
- * still free, a compare-and-swap claims it, and the winner appends it to its owner's queue. */
+ * Each PE follows the edges from its vertices of one level. A fetch shows whether an edge's end is
+ * still free, a compare-and-swap claims it, and the winner appends it to its owner's queue. A plain
+ * get for the fetch would race with other PEs' claims. */
 #include "workload.h"
 
 enum {
@@ -24,7 +25,7 @@ static place_t edge(long from, int k)
 static void claim(place_t vertex, long from)
 {
     long *const word = &parent[vertex.index];
-    if (shmem_long_g(word, vertex.pe) == NONE &&
+    if (shmem_long_atomic_fetch(word, vertex.pe) == NONE &&
         shmem_long_atomic_compare_swap(word, NONE, from, vertex.pe) == NONE)
         shmem_int_p(&queue[shmem_int_atomic_fetch_inc(queued, vertex.pe)], vertex.index, vertex.pe);
 }
