@@ -297,7 +297,7 @@ enum {
 /* The usual case of tsr_amx_rings_request: one slot, and no wait. */
 TSR_INLINE bool tsr_amx_rings_try(tsr_amx_peer_t *peer, int id, const void *payload, size_t bytes)
 {
-    if (bytes > TSR_AMX_SLOT_BYTES || tsr_amx_thread.requests >= TSR_AMX_REQUESTS_A_LOOK ||
+    if (bytes > TSR_AMX_FIRST_BYTES || tsr_amx_thread.requests >= TSR_AMX_REQUESTS_A_LOOK ||
         tsr_amx_ring_write(&peer->out[TSR_AMX_REQUEST], &peer->issued, id, TSR_AMX_OWN, payload,
                            bytes) != TSR_AMX_WRITTEN)
         return false;

@@ -1,7 +1,8 @@
 /* A ring of short messages from one PE to another, in the reader's memory.
  *
- * A slot is a cache line that carries its own flag, the stamp, so a message moves one line. The
- * reader stores to no slot, and says how far it is only now and then.
+ * A slot carries its own flag, the stamp, so a message moves one line. It is half a line: some
+ * processors take back the lines that the reader has seen only one at a time, and that bounds a
+ * stream. The reader stores to no slot, and says how far it is only now and then.
  *
  * A writer's only atomic operation is to enter by the gate. That keeps its PE's other threads out,
  * and tells it that the reader is watching, so it needs no fence and wakes no thread. The reader
@@ -17,10 +18,12 @@
 #include <string.h>
 
 enum {
-    TSR_AMX_SLOT_BYTES = 48,
-    TSR_AMX_SHORT = 6 * TSR_AMX_SLOT_BYTES, /* the longest payload in a ring */
-    TSR_AMX_READ_BATCH = 8,                 /* slots that are given back together */
-    TSR_AMX_WRITE_AHEAD = 4                 /* slots whose lines a writer asks for early */
+    TSR_AMX_FIRST_BYTES = 16, /* of payload, in a message's first slot */
+    TSR_AMX_MORE_BYTES = 30,  /* and in each further one */
+    TSR_AMX_SHORT = 288,      /* the longest payload in a ring */
+    TSR_AMX_SLOTS_MAX = 12,   /* that it takes */
+    TSR_AMX_READ_BATCH = 16,  /* slots that are given back together */
+    TSR_AMX_WRITE_AHEAD = 8   /* slots whose lines a writer asks for early */
 };
 
 enum {
@@ -29,15 +32,37 @@ enum {
     TSR_AMX_ENTERED
 };
 
-/* A longer payload goes on in the next slots, of which only the stamps and data count. */
+/* A longer payload goes on in the next slots, right after their stamps. */
 typedef struct tsr_amx_slot {
     _Atomic uint16_t stamp; /* the slot's number, from 1. A lap is too short for it to repeat */
     uint16_t bytes : 15;
     uint16_t account : 1;
     int32_t id;
     uint64_t after; /* the position in the lane up to which messages run first */
-    char data[TSR_AMX_SLOT_BYTES];
+    char data[TSR_AMX_FIRST_BYTES];
 } tsr_amx_slot_t;
+
+_Static_assert(sizeof(tsr_amx_slot_t) == sizeof(uint16_t) + TSR_AMX_MORE_BYTES, "half a line");
+_Static_assert(TSR_AMX_FIRST_BYTES + (TSR_AMX_SLOTS_MAX - 2) * TSR_AMX_MORE_BYTES >= TSR_AMX_SHORT,
+               "the longest payload leaves a slot for padding");
+
+/* Room for a payload that is copied by whole slots. */
+#define TSR_AMX_COPY_BYTES (TSR_AMX_FIRST_BYTES + (TSR_AMX_SLOTS_MAX - 1) * TSR_AMX_MORE_BYTES)
+
+TSR_INLINE char *tsr_amx_more_data(tsr_amx_slot_t *slot)
+{
+    return (char *)slot + sizeof slot->stamp;
+}
+
+/* The slots of a message that follows `count` slots. One of several is padded to the end of
+ * a line, so that the next of its size moves no more lines than it must. */
+TSR_INLINE size_t tsr_amx_slots_for(uint64_t count, size_t bytes)
+{
+    if (TSR_LIKELY(bytes <= TSR_AMX_FIRST_BYTES))
+        return 1;
+    const size_t filled = 2 + (bytes - TSR_AMX_FIRST_BYTES - 1) / TSR_AMX_MORE_BYTES;
+    return filled + (count + filled) % 2;
+}
 
 /* Processors fetch lines in pairs. */
 typedef struct tsr_amx_ring {
@@ -103,8 +128,8 @@ TSR_INLINE tsr_amx_outcome_t tsr_amx_ring_write(tsr_amx_end_t *end,
         return gate == TSR_AMX_CLOSED ? TSR_AMX_REFUSED : TSR_AMX_LATER;
 
     const size_t capacity = end->capacity;
-    const size_t slots = bytes <= TSR_AMX_SLOT_BYTES ? 1 : (bytes - 1) / TSR_AMX_SLOT_BYTES + 1;
     const uint64_t count = atomic_load_explicit(&end->count, memory_order_relaxed);
+    const size_t slots = tsr_amx_slots_for(count, bytes);
     if (TSR_UNLIKELY(count + slots - end->given > capacity)) {
         /* Pairs with the release in tsr_amx_ring_read. */
         end->given = atomic_load_explicit(&ring->read, memory_order_acquire);
@@ -117,11 +142,11 @@ TSR_INLINE tsr_amx_outcome_t tsr_amx_ring_write(tsr_amx_end_t *end,
     tsr_amx_slot_t *const first = atomic_load_explicit(&end->next, memory_order_relaxed);
     for (size_t i = 1; i < slots; i++) {
         tsr_amx_slot_t *const slot = tsr_amx_slot_after(ring, capacity, first, i);
-        const size_t done = i * TSR_AMX_SLOT_BYTES;
-        memcpy(slot->data, payload + done, tsr_min(bytes - done, TSR_AMX_SLOT_BYTES));
+        const size_t done = tsr_min(TSR_AMX_FIRST_BYTES + (i - 1) * TSR_AMX_MORE_BYTES, bytes);
+        memcpy(tsr_amx_more_data(slot), payload + done, tsr_min(bytes - done, TSR_AMX_MORE_BYTES));
         atomic_store_explicit(&slot->stamp, (uint16_t)(count + i + 1), memory_order_relaxed);
     }
-    tsr_copy(first->data, payload, tsr_min(bytes, TSR_AMX_SLOT_BYTES));
+    tsr_copy(first->data, payload, tsr_min(bytes, TSR_AMX_FIRST_BYTES));
     first->after = atomic_load_explicit(position, memory_order_relaxed);
     first->id = id;
     first->bytes = bytes & INT16_MAX;
@@ -148,17 +173,20 @@ TSR_INLINE const tsr_amx_slot_t *tsr_amx_ring_peek(const tsr_amx_end_t *end)
 }
 
 /* Takes the message that a peek has found. Whole slots are copied. */
-TSR_INLINE void tsr_amx_ring_read(tsr_amx_end_t *end, char payload[TSR_AMX_SHORT], size_t bytes)
+TSR_INLINE void tsr_amx_ring_read(tsr_amx_end_t *end, char payload[TSR_AMX_COPY_BYTES],
+                                  size_t bytes)
 {
     tsr_amx_ring_t *const ring = atomic_load_explicit(&end->ring, memory_order_relaxed);
     tsr_amx_slot_t *slot = atomic_load_explicit(&end->next, memory_order_relaxed);
     uint64_t count = atomic_load_explicit(&end->count, memory_order_relaxed);
-    size_t done = 0;
-    do {
-        memcpy(payload + done, slot->data, TSR_AMX_SLOT_BYTES);
-        slot = tsr_amx_slot_after(ring, end->capacity, slot, 1);
-        count++;
-    } while ((done += TSR_AMX_SLOT_BYTES) < bytes);
+    const size_t slots = tsr_amx_slots_for(count, bytes);
+    memcpy(payload, slot->data, TSR_AMX_FIRST_BYTES);
+    for (size_t i = 1; i < slots; i++)
+        memcpy(payload + TSR_AMX_FIRST_BYTES + (i - 1) * TSR_AMX_MORE_BYTES,
+               tsr_amx_more_data(tsr_amx_slot_after(ring, end->capacity, slot, i)),
+               TSR_AMX_MORE_BYTES);
+    slot = tsr_amx_slot_after(ring, end->capacity, slot, slots);
+    count += slots;
     atomic_store_explicit(&end->next, slot, memory_order_relaxed);
     atomic_store_explicit(&end->count, count, memory_order_relaxed);
     if (count - end->given >= TSR_AMX_READ_BATCH) {

@@ -17,8 +17,7 @@ enum {
 };
 
 _Static_assert(RING_MIN >= sizeof(tsr_amx_ring_t) +
-                               sizeof(tsr_amx_slot_t) *
-                                   (TSR_AMX_SHORT / TSR_AMX_SLOT_BYTES + TSR_AMX_READ_BATCH),
+                               sizeof(tsr_amx_slot_t) * (TSR_AMX_SLOTS_MAX + TSR_AMX_READ_BATCH),
                "a message fits beside the slots that have not been given back");
 
 /* The same on all PEs of a node. */
@@ -142,7 +141,7 @@ TSR_INLINE bool drain_lane(tsr_amx_peer_t *peer, int lane)
         /* The sender hears of congestion only by the transport. */
         if (lane == TSR_AMX_REQUEST && TSR_UNLIKELY(tsr_amx.congested))
             tsr_amx_ring_close(end);
-        alignas(max_align_t) char payload[TSR_AMX_SHORT];
+        alignas(max_align_t) char payload[TSR_AMX_COPY_BYTES];
         tsr_amx_ring_read(end, payload, label.bytes);
         tsr_amx_call(peer, label, payload);
     }
