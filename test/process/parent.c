@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -39,6 +40,17 @@ static void start_ticking(const char *how)
     else
         CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick}, NULL) == 0);
     CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL) == 0);
+}
+
+static void tick_in_child(void)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        start_ticking("sigaction");
+        _exit(0);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
 /* Less than any pipe holds, so that a plain process never waits. */
@@ -111,7 +123,9 @@ int main(int argc, char **argv)
         return fail_late(argv[2]);
     CHECK_EQ(argc, 2);
     const char *const ticking = getenv("TICKING");
-    if (ticking && shmem_my_pe() % 2 == 0)
+    if (ticking && strcmp(ticking, "child") == 0)
+        tick_in_child();
+    else if (ticking && shmem_my_pe() % 2 == 0)
         start_ticking(ticking);
     if (strcmp(argv[1], "turns") == 0)
         take_turns();

@@ -34,6 +34,7 @@ typedef struct output {
 static output_t outputs[] = {{.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
 static output_t *const outputs_end = outputs + sizeof outputs / sizeof *outputs;
 static int room;
+static pid_t owner; /* a child shares the pipes, but would not make the PE's collectives wait */
 static atomic_bool widened, started, listening;
 
 static ino_t pipe_at(int fd)
@@ -91,7 +92,7 @@ static void listen_if_needed(void)
 /* This may run in a signal handler, and must be no cancellation point. */
 static void widen(void)
 {
-    if (atomic_exchange(&widened, true))
+    if (getpid() != owner || atomic_exchange(&widened, true))
         return;
     for (const output_t *output = outputs; output < outputs_end; output++) {
         if (!is_first_pipe(output))
@@ -101,7 +102,7 @@ static void widen(void)
             syscall(SYS_ppoll, &(struct pollfd){.fd = output->fd, .events = POLLOUT}, 1L,
                     &(struct timespec){.tv_sec = PATIENCE_MS / 1000}, NULL, 0L);
         fcntl(output->fd, F_SETFL, fcntl(output->fd, F_GETFL) & ~O_DIRECT);
-        for (int size = room; size > fcntl(output->fd, F_GETPIPE_SZ); size /= 2)
+        for (int size = room; size > 0 && size > fcntl(output->fd, F_GETPIPE_SZ); size /= 2)
             fcntl(output->fd, F_SETPIPE_SZ, size);
     }
     listen_if_needed();
@@ -118,11 +119,13 @@ void tsr_output_order_watch(void)
         output->pipe = pipe_at(output->fd);
         output->ordered = output->pipe && (fcntl(output->fd, F_GETFL) & O_DIRECT);
     }
+    owner = getpid();
     tsr_handlers_watch(widen);
 }
 
 void tsr_output_order_start(void)
 {
+    owner = getpid();
     /* A program that has us only through dlopen calls the C library's sigaction. */
     if (room)
         tsr_handlers_watch(widen);
