@@ -16,7 +16,7 @@ TSR_HOOK(void, init, void)
     asked = true;
     const int error = errno;
     const tsr_hook_view_t *(*const attach)(void) =
-        (const tsr_hook_view_t *(*)(void))dlsym(RTLD_DEFAULT, "tsr_hook_attach_1");
+        (const tsr_hook_view_t *(*)(void))dlsym(RTLD_DEFAULT, "tsr_hook_attach_2");
     if (attach)
         tsr_hook_view = *attach();
     else

@@ -28,6 +28,6 @@ typedef struct tsr_hook_view {
     void (*merge_threads)(void);
 } tsr_hook_view_t;
 
-TSR_EXPORT const tsr_hook_view_t *tsr_hook_attach_1(void);
+TSR_EXPORT const tsr_hook_view_t *tsr_hook_attach_2(void);
 
 #endif

@@ -243,14 +243,6 @@ static void acquire(uintptr_t key)
     synchronise(tsr_race_acquire, key);
 }
 
-static void merge_threads(void)
-{
-    const bool was = busy;
-    busy = true;
-    tsr_race_merge_threads();
-    busy = was;
-}
-
 /* Threads share local variables of the first one, as OpenMP's do. */
 static void thread_begins(void)
 {
@@ -259,7 +251,7 @@ static void thread_begins(void)
         tsr_race_watch(stack_start, stack_end - stack_start);
 }
 
-TSR_EXPORT const tsr_hook_view_t *tsr_hook_attach_1(void)
+TSR_EXPORT const tsr_hook_view_t *tsr_hook_attach_2(void)
 {
     static const tsr_hook_view_t view = {.filter = filter,
                                          .access = on_access,
@@ -268,7 +260,7 @@ TSR_EXPORT const tsr_hook_view_t *tsr_hook_attach_1(void)
                                          .release = release,
                                          .acquire = acquire,
                                          .thread_begins = thread_begins,
-                                         .merge_threads = merge_threads};
+                                         .merge_threads = tsr_race_merge_threads_soon};
     pthread_attr_t attributes;
     /* A module that is loaded into a running job says nothing about the rest of the program. */
     if (tsr_race_on || atomic_exchange(&tsr_race_instrumented, true))

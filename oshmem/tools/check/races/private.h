@@ -91,6 +91,7 @@ void tsr_race_acquire(uintptr_t key);
 void tsr_race_thread_begins(void);
 void tsr_race_thread_seen(void); /* at its first load or store */
 void tsr_race_merge_threads(void);
+void tsr_race_merge_threads_soon(void);
 bool tsr_race_threads_apart(void);
 
 /* shadow.c. Extents are addresses. Without `keep`, the event is only compared. */

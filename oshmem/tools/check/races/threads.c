@@ -21,6 +21,7 @@ static atomic_uint thread_count = 1;
 static uint64_t latest = 1; /* times are the PE's, so those of merged threads still compare */
 static uint64_t users[TSR_RACE_CONTEXTS]; /* a bit for each thread */
 static atomic_bool merged;
+static atomic_bool merge_due;
 static atomic_bool several; /* from before the second thread begins */
 static tsr_clock_t *mailboxes[MAILBOXES];
 static pthread_key_t ending;
@@ -55,7 +56,7 @@ static void merge(void)
 static thread_t *lock_self(void)
 {
     pthread_mutex_lock(&lock);
-    if (!self && !merged)
+    if ((!self || merge_due) && !merged)
         merge();
     return merged ? threads : self;
 }
@@ -67,9 +68,15 @@ void tsr_race_merge_threads(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* It takes no lock, since a signal's handler may call. The next act merges them first. */
+void tsr_race_merge_threads_soon(void)
+{
+    merge_due = true;
+}
+
 bool tsr_race_threads_apart(void)
 {
-    return several && !merged;
+    return several && !merged && !merge_due;
 }
 
 static void retire(void *record)
