@@ -57,6 +57,18 @@ static bool mix_run(const mix_t *mix, tsr_coll_t *call)
     return served;
 }
 
+static void sum_in_place(void *terms, size_t count, size_t width, tsr_type_t type)
+{
+    CHECK(library_run(&(tsr_coll_t){.op = TSR_COLL_REDUCE,
+                                    .dest = terms,
+                                    .source = terms,
+                                    .count = count,
+                                    .width = width,
+                                    .type = type,
+                                    .reduction = TSR_SUM,
+                                    .combine = tsr_combiner(type, TSR_SUM)}));
+}
+
 /* A sum whose rounding depends on its order is the same on all members, whoever comes first. */
 static void same_bits(double *terms, size_t count)
 {
@@ -66,14 +78,7 @@ static void same_bits(double *terms, size_t count)
             terms[i] = 1.0 / (1 + 37 * me->group.rank);
         if (me->group.rank % 3 == round)
             usleep(100);
-        CHECK(library_run(&(tsr_coll_t){.op = TSR_COLL_REDUCE,
-                                        .dest = terms,
-                                        .source = terms,
-                                        .count = count,
-                                        .width = sizeof *terms,
-                                        .type = TSR_DOUBLE,
-                                        .reduction = TSR_SUM,
-                                        .combine = tsr_combiner(TSR_DOUBLE, TSR_SUM)}));
+        sum_in_place(terms, count, sizeof *terms, TSR_DOUBLE);
         first = round == 0 ? terms[0] : first;
         CHECK(terms[0] == first && terms[count - 1] == first);
     }
@@ -91,14 +96,7 @@ static void words_in_a_row(uint32_t *words)
         words[0] = words[1] = round * (uint32_t)me->group.rank;
         if ((int)(round % 50) == me->group.rank)
             usleep(100);
-        CHECK(library_run(&(tsr_coll_t){.op = TSR_COLL_REDUCE,
-                                        .dest = words,
-                                        .source = words,
-                                        .count = count,
-                                        .width = sizeof *words,
-                                        .type = TSR_UINT32,
-                                        .reduction = TSR_SUM,
-                                        .combine = tsr_combiner(TSR_UINT32, TSR_SUM)}));
+        sum_in_place(words, count, sizeof *words, TSR_UINT32);
         CHECK_EQ(words[count - 1], round * (uint32_t)(size * (size - 1) / 2));
     }
 }

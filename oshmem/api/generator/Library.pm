@@ -38,7 +38,7 @@ sub definition {
 }
 
 # The names carry no version, so that a preloaded profiler needs none either.
-# Fortran's end in an underscore. The last three come before the C library's: see opal/process.
+# Fortran's end in an underscore. Those of $libc come before the C library's: see opal/process.
 sub version_script {
     my $names = join '', map { "    $_->{name};\n    p$_->{name};\n" } routines(@_);
     my $libc = join '', map { "    $_;\n" } qw(_Fork fork madvise mlockall sigaction siginterrupt __sysv_signal);

@@ -43,11 +43,15 @@ typedef struct tsr_amx_slot {
 } tsr_amx_slot_t;
 
 _Static_assert(sizeof(tsr_amx_slot_t) == sizeof(uint16_t) + TSR_AMX_MORE_BYTES, "half a line");
-_Static_assert(TSR_AMX_FIRST_BYTES + (TSR_AMX_SLOTS_MAX - 2) * TSR_AMX_MORE_BYTES >= TSR_AMX_SHORT,
+
+/* The payload that a message's first `slots` hold. */
+#define TSR_AMX_BYTES_IN(slots) (TSR_AMX_FIRST_BYTES + ((slots)-1) * TSR_AMX_MORE_BYTES)
+
+_Static_assert(TSR_AMX_BYTES_IN(TSR_AMX_SLOTS_MAX - 1) >= TSR_AMX_SHORT,
                "the longest payload leaves a slot for padding");
 
 /* Room for a payload that is copied by whole slots. */
-#define TSR_AMX_COPY_BYTES (TSR_AMX_FIRST_BYTES + (TSR_AMX_SLOTS_MAX - 1) * TSR_AMX_MORE_BYTES)
+#define TSR_AMX_COPY_BYTES TSR_AMX_BYTES_IN(TSR_AMX_SLOTS_MAX)
 
 TSR_INLINE char *tsr_amx_more_data(tsr_amx_slot_t *slot)
 {
@@ -142,7 +146,7 @@ TSR_INLINE tsr_amx_outcome_t tsr_amx_ring_write(tsr_amx_end_t *end,
     tsr_amx_slot_t *const first = atomic_load_explicit(&end->next, memory_order_relaxed);
     for (size_t i = 1; i < slots; i++) {
         tsr_amx_slot_t *const slot = tsr_amx_slot_after(ring, capacity, first, i);
-        const size_t done = tsr_min(TSR_AMX_FIRST_BYTES + (i - 1) * TSR_AMX_MORE_BYTES, bytes);
+        const size_t done = tsr_min(TSR_AMX_BYTES_IN(i), bytes);
         memcpy(tsr_amx_more_data(slot), payload + done, tsr_min(bytes - done, TSR_AMX_MORE_BYTES));
         atomic_store_explicit(&slot->stamp, (uint16_t)(count + i + 1), memory_order_relaxed);
     }
@@ -182,7 +186,7 @@ TSR_INLINE void tsr_amx_ring_read(tsr_amx_end_t *end, char payload[TSR_AMX_COPY_
     const size_t slots = tsr_amx_slots_for(count, bytes);
     memcpy(payload, slot->data, TSR_AMX_FIRST_BYTES);
     for (size_t i = 1; i < slots; i++)
-        memcpy(payload + TSR_AMX_FIRST_BYTES + (i - 1) * TSR_AMX_MORE_BYTES,
+        memcpy(payload + TSR_AMX_BYTES_IN(i),
                tsr_amx_more_data(tsr_amx_slot_after(ring, end->capacity, slot, i)),
                TSR_AMX_MORE_BYTES);
     slot = tsr_amx_slot_after(ring, end->capacity, slot, slots);

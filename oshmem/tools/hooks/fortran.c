@@ -1,6 +1,6 @@
 /* gfortran's output statements, whose library reads their items. This has a file of its own, so
  * that only Fortran programs link it. */
-#include "oshmem/tools/hooks/hooks.h"
+#include "oshmem/tools/hooks/accesses.h"
 
 /* An array's descriptor, since gfortran 8. */
 typedef struct array {
@@ -15,16 +15,10 @@ typedef struct array {
     } dimensions[];
 } array_t;
 
-static void note(const void *item, size_t bytes, void *site)
-{
-    if (tsr_hook_view.filter)
-        tsr_hook_view.access(item, bytes, false, site);
-}
-
 static void note_array(const array_t *array, int rank, const char *start, void *site)
 {
     if (rank-- == 0) {
-        note(start, array->element_bytes, site);
+        note_range(start, array->element_bytes, false, site);
         return;
     }
     const ptrdiff_t step = array->dimensions[rank].stride * (ptrdiff_t)array->element_bytes;
@@ -35,7 +29,7 @@ static void note_array(const array_t *array, int rank, const char *start, void *
 #define ITEM(name, size_type, parts)                                                               \
     TSR_WRAP(void, _gfortran_transfer_##name##_write, void *unit, void *item, size_type size)      \
     {                                                                                              \
-        note(item, (size_t)size *(parts), __builtin_return_address(0));                            \
+        note_range(item, (size_t)size *(parts), false, SITE);                                      \
         __real__gfortran_transfer_##name##_write(unit, item, size);                                \
     }
 ITEM(integer, int, 1)
@@ -47,6 +41,6 @@ ITEM(character, size_t, 1)
 TSR_WRAP(void, _gfortran_transfer_array_write, void *unit, array_t *array, int kind, size_t length)
 {
     if (tsr_hook_view.filter && array->base)
-        note_array(array, array->rank, array->base, __builtin_return_address(0));
+        note_array(array, array->rank, array->base, SITE);
     __real__gfortran_transfer_array_write(unit, array, kind, length);
 }

@@ -192,17 +192,12 @@ static void run_task(void *argument)
     give_way(60);
 }
 
-static void merge(void)
-{
-    tsr_hook_merge_threads();
-}
-
 TSR_WRAP(void, GOMP_task, body_t *body, void *data, copy_t *copy, long bytes, long alignment,
          bool deferred, unsigned flags, void *depend, int priority, void *detach)
 {
     static atomic_uint count;
     if (!tsr_hook_view.filter || flags & TASK_DETACHES) {
-        merge();
+        tsr_hook_merge_threads();
         __real_GOMP_task(body, data, copy, bytes, alignment, deferred, flags, depend, priority,
                          detach);
         return;
@@ -224,7 +219,7 @@ TSR_WRAP(void, GOMP_task, body_t *body, void *data, copy_t *copy, long bytes, lo
 #define MERGES(result, name, arguments, ...)                                                       \
     TSR_WRAP(result, GOMP_##name, __VA_ARGS__)                                                     \
     {                                                                                              \
-        merge();                                                                                   \
+        tsr_hook_merge_threads();                                                                  \
         return __real_GOMP_##name arguments;                                                       \
     }
 #define TASKLOOP(name)                                                                             \
